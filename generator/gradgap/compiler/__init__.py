@@ -1,0 +1,1 @@
+"""Python gradient functions in, a small IR out. Knows no C#."""

@@ -1,0 +1,1 @@
+"""IR in, C# out. Knows no TensorFlow."""

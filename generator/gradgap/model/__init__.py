@@ -1,0 +1,1 @@
+"""Frozen records in TensorFlow's terms. Imports nothing else from gradgap."""

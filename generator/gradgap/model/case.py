@@ -1,0 +1,33 @@
+"""A parity case: a small program of raw ops, and what to differentiate in it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+# An input's name, or "STEP:OUTPUT" with OUTPUT counted through list outputs.
+Ref = str
+
+
+@dataclass(frozen=True)
+class Step:
+    op: str
+    inputs: tuple[Ref | tuple[Ref, ...], ...]  # one entry per input of the op def; a tuple for a list
+    # JSON-like values: dtypes by name, shapes as lists (None for any rank). The rest keep their defaults.
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    op: str  # the op under test
+    name: str  # unique for the op, and stable: baselines refer to it
+    inputs: Mapping[str, NDArray[Any]]  # numeric or bool
+    steps: tuple[Step, ...]
+    sources: tuple[Ref, ...]  # watched: dense tensors or variables
+    targets: tuple[Ref, ...]  # each gets a seeded incoming gradient; other outputs stay unused
+    setup: int = 0  # this many leading steps run before anything is watched
+    variables: frozenset[str] = frozenset()  # inputs that steps see as resource handles
+    order: int = 1  # 2 differentiates the gradients again, by the sources and the incoming gradients
+    zero_if_unconnected: bool = False
+    expects_error: bool = False  # Python has no gradient here and raises; so must the binding

@@ -1,0 +1,1 @@
+"""The same cases on both runtimes, and the verdicts."""

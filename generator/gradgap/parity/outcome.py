@@ -1,0 +1,28 @@
+"""What one side returned for one case."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+Gradient = NDArray[Any] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    gradients: tuple[Gradient, ...] = ()
+    error_type: str = ""
+    error: str = ""
+
+    @classmethod
+    def from_error(cls, error: BaseException) -> "Outcome":
+        return cls(error_type=type(error).__name__, error=str(error))
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """Python's outcome, and the seeded values that the other side must use too."""
+
+    outcome: Outcome
+    incoming: tuple[NDArray[Any], ...]  # one per target
+    weights: tuple[Gradient, ...] = ()  # second order: one per first-order gradient

@@ -1,0 +1,1 @@
+"""Where facts come from: TensorFlow, a built binding, or the records of both."""
