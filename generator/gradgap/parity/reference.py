@@ -1,7 +1,9 @@
 """The Python side of parity: runs a case on TensorFlow's own tape."""
 
+import inspect
 import zlib
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -75,9 +77,22 @@ def _run_step(index: int, step: Step, values: dict[Ref, Any]) -> None:
         arg.name: look_up(refs) if isinstance(refs, str) else [look_up(ref) for ref in refs]
         for arg, refs in zip(op_def.inputs, step.inputs, strict=True)
     }
-    outputs = getattr(tf.raw_ops, step.op)(**arguments, **step.attrs)
+    keywords = {**arguments, **step.attrs}
+    renamed = _wrapper_names(step.op)
+    outputs = getattr(tf.raw_ops, step.op)(**{renamed.get(k, k): v for k, v in keywords.items()})
     for position, output in enumerate(tf.nest.flatten(outputs)):
         values[f"{index}:{position}"] = output
+
+
+@cache
+def _wrapper_names(op: str) -> dict[str, str]:
+    """Python's wrappers rename some inputs and attributes (Sum's reduction_indices is `axis`)."""
+    op_def = find_op_def(op)
+    assert op_def is not None
+    attrs = sorted(op_def.explicit_attrs, key=lambda attr: attr.has_default)
+    names = [arg.name for arg in op_def.inputs] + [attr.name for attr in attrs]
+    parameters = inspect.signature(getattr(tf.raw_ops, op)).parameters
+    return {name: new for name, new in zip(names, parameters, strict=False) if name not in parameters}
 
 
 def _dense(gradients: Sequence[Any]) -> list[Any]:

@@ -1,0 +1,81 @@
+"""A row: named scenarios for some ops, and the dtypes and orders they expand to."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice, product
+from typing import Literal
+
+from gradgap.model.case import Case
+from gradgap.parity.cases import families
+from gradgap.parity.cases.builder import Op, Output, Program, build_case
+from gradgap.parity.cases.draw import Draw
+
+Scenarios = Iterator[tuple[str, Output | Sequence[Output] | Program]]
+Recipe = Callable[[Op, Draw], Scenarios]
+# What Python does at second order: works; works for real dtypes only; raises LookupError; anything else.
+Twice = Literal["yes", "real", "raises", "no"]
+
+F32 = ("float32",)
+WIDE = ("float32", "float64")
+REAL = (*WIDE, "float16")
+COMPLEX = ("complex64", "complex128")
+NO_HALF = WIDE + COMPLEX
+ALL = REAL + COMPLEX
+
+_ROWS: dict[str, list["Row"]] = {}
+
+
+@dataclass(frozen=True)
+class Row:
+    recipe: Recipe
+    dtypes: tuple[str, ...]  # the first gets every scenario
+    rich: int  # the other dtypes get this many leading scenarios
+    twice: Twice  # applies to the first scenario
+
+    def cases(self, op: str, seed: int) -> Iterator[Case]:
+        for dtype in self.dtypes:
+            draw = Draw(f"{op}/{self.recipe.__name__}", dtype, seed)
+            count = None if dtype == self.dtypes[0] else self.rich
+            for index, (name, result) in enumerate(islice(self.recipe(Op(op), draw), count)):
+                program = result if isinstance(result, Program) else Program(result)
+                case = build_case(op, f"{name}-{dtype}", program)
+                yield case
+                if index == 0 and dtype in self._second_order_dtypes():
+                    raises = self.twice == "raises"
+                    yield replace(case, name=f"{case.name}-order2", order=2, expects_error=raises)
+
+    def _second_order_dtypes(self) -> list[str]:
+        real = [dtype for dtype in ("float64", "float32") if dtype in self.dtypes][:1]
+        both = real + [dtype for dtype in ("complex128", "complex64") if dtype in self.dtypes][:1]
+        return {"yes": both, "real": real, "raises": both[:1], "no": []}[self.twice]
+
+
+def row(
+    ops: str, dtypes: tuple[str, ...] = ALL, *, rich: int = 2, twice: Twice = "yes"
+) -> Callable[[Recipe], Recipe]:
+    """Files a recipe under each of the space-separated ops. A recipe yields its richest scenarios first."""
+
+    def register(recipe: Recipe) -> Recipe:
+        for op in ops.split():
+            _ROWS.setdefault(op, []).append(Row(recipe, dtypes, rich, twice))
+        return recipe
+
+    return register
+
+
+def flags(*names: str) -> Iterator[tuple[str, dict[str, bool]]]:
+    """Every setting of some boolean attributes, all true first, each with a name for its scenario."""
+    for values in product((True, False), repeat=len(names)):
+        attrs = dict(zip(names, values, strict=True))
+        yield "-".join(name for name in names if attrs[name]) or "plain", attrs
+
+
+@cache
+def all_rows() -> Mapping[str, Sequence[Row]]:
+    for module in pkgutil.iter_modules(families.__path__):
+        importlib.import_module(f"{families.__name__}.{module.name}")
+    # Sorted, so that the order of cases does not depend on which family was imported first.
+    return {op: sorted(rows, key=lambda row: row.recipe.__module__) for op, rows in _ROWS.items()}

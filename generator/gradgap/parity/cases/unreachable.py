@@ -1,0 +1,3 @@
+"""Why a gradient function has no case."""
+
+WITHOUT_CASES: dict[str, str] = {}
