@@ -160,7 +160,7 @@ def _roots() -> Iterator[Path]:
     if on_path := shutil.which("dotnet"):
         folder = Path(on_path).resolve().parent
         yield from (folder, folder.parent / "libexec")  # Homebrew puts a wrapper on the PATH
-    for prefix in filter(None, (sdk_prefix(), os.environ.get("CONDA_PREFIX"))):
+    for prefix in filter(None, (str(sdk_prefix()), os.environ.get("CONDA_PREFIX"))):
         yield from (Path(prefix, "lib", "dotnet"), Path(prefix, "dotnet"))
     for place in _USUAL_PLACES:
         if (root := Path(os.path.expanduser(os.path.expandvars(place)))).is_absolute():

@@ -1,0 +1,145 @@
+"""A diff as JSON, Markdown or a terminal table."""
+
+import json
+import re
+import shutil
+import sys
+from collections import Counter
+from dataclasses import asdict
+
+from gradgap.gap import Status
+from gradgap.model.results import Treatment
+from gradgap.report.diff import Diff, Row
+
+_COLUMNS = ("Op", "Status", "Library", "Verified", "Notes")
+_COLOURS = {Status.MISSING: "red", Status.MISSING_NO_GRADIENT: "yellow", Status.MISMATCH: "magenta"}
+
+
+def as_json(diff: Diff) -> str:
+    document = {
+        "schema": 1,
+        "tensorflow": diff.tensorflow,
+        "binding": {**asdict(diff.binding), "from_record": diff.from_record},
+        "audited_build": asdict(diff.audited_build) if diff.audited_build else None,
+        "counts": diff.counts,
+        "ops": [_json_row(row) for row in diff.rows],
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _json_row(row: Row) -> dict[str, object]:
+    return {
+        "op": row.op,
+        "status": row.status,
+        "function": row.function,
+        "library": row.library.treatment if row.library else None,
+        "reason": (row.library.reason or None) if row.library else None,
+        "verified": row.verified,
+        "known_failures": [{"case": case, "reason": reason} for case, reason in row.known_failures.items()],
+        "findings": [
+            {"kind": finding.kind, "case": finding.case, "failing_cases": finding.failing_cases}
+            for finding in row.findings
+        ],
+    }
+
+
+def as_markdown(diff: Diff, *, everything: bool) -> str:
+    title, provenance = _heading(diff)
+    lines = [f"# {title}", "", _escape(provenance), "", *(f"- {line}" for line in _summary(diff))]
+    if rows := _shown(diff, everything):
+        table = [_COLUMNS, ("---",) * len(_COLUMNS)]
+        table += [(f"`{row.op}`", *map(_escape, _cells(row)[1:])) for row in rows]
+        lines += ["", *(f"| {' | '.join(cells)} |" for cells in table)]
+    return "\n".join(lines) + "\n"
+
+
+def _escape(text: str) -> str:
+    return re.sub(r"([\\|*_<\[`])", r"\\\1", text)
+
+
+def as_table(diff: Diff, *, everything: bool) -> str:
+    """The summary comes last, where it stays on the screen."""
+    rows = _shown(diff, everything)
+    lines = [*_grid(rows), ""] if rows else []
+    return "\n".join([*lines, *_heading(diff), *_summary(diff)]) + "\n"
+
+
+def _grid(rows: list[Row]) -> list[str]:
+    from rich.console import Console  # slow to import, and JSON does without it
+    from rich.table import Table
+    from rich.text import Text
+
+    # Into a pipe or file each op keeps to one line, for grep.
+    console = Console(width=shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000)
+    table = Table(box=None, pad_edge=False)
+    op_width = console.width // 3
+    for title in _COLUMNS:
+        wraps = title in ("Op", "Notes")
+        table.add_column(
+            title, overflow="fold", no_wrap=not wraps, max_width=op_width if title == "Op" else None
+        )
+    for row in rows:
+        op, status, *rest = map(Text, _cells(row))
+        status.stylize(_COLOURS.get(row.status, ""))
+        table.add_row(op, status, *rest)
+    with console.capture() as captured:
+        console.print(table)
+    return [line.rstrip() for line in captured.get().splitlines()]
+
+
+def _shown(diff: Diff, everything: bool) -> list[Row]:
+    return [row for row in diff.rows if everything or row.needs_attention]
+
+
+def _cells(row: Row) -> tuple[str, ...]:
+    notes = []
+    if row.status is Status.MISMATCH:
+        kinds = ("a function", "no gradient") if row.function else ("no gradient", "a function")
+        notes.append(f"Python registers {kinds[0]}, the binding {kinds[1]}")
+    if row.findings:
+        notes.append(f"the built-in gradient fails: {', '.join(sorted({f.kind for f in row.findings}))}")
+    if row.library and row.library.reason:
+        notes.append(row.library.reason)
+    notes += (f"known failure: {reason}" for reason in dict.fromkeys(row.known_failures.values()))
+    verified = "yes" if row.verified else "no" if row.verified is False and row.function else "-"
+    library = row.library.treatment.value if row.library else "-"
+    return row.op, row.status.value, library, verified, " ".join("; ".join(notes).split())
+
+
+def _heading(diff: Diff) -> tuple[str, str]:
+    binding = diff.binding
+    read = "Recorded from" if diff.from_record else "Read from"
+    return (
+        f"TensorFlow {diff.tensorflow} against TensorFlow.NET {binding.version}",
+        f"{read} {binding.origin} (assembly {binding.assembly_version}, sha256 {binding.sha256}).",
+    )
+
+
+def _summary(diff: Diff) -> list[str]:
+    counts = diff.counts
+    lines = [
+        f"Missing: {_count(counts[Status.MISSING], 'gradient function')} and "
+        f"{_count(counts[Status.MISSING_NO_GRADIENT], 'no-gradient marker')}. "
+        f"Present: {counts[Status.PRESENT]}. Mismatched: {counts[Status.MISMATCH]}. "
+        f"Only in the binding: {counts[Status.BINDING_ONLY]}."
+    ]
+    if missing := [row for row in diff.rows if row.status is Status.MISSING]:
+        held = Counter(row.library.treatment if row.library else None for row in missing)
+        absent = f", {held[None]} not generated" if held[None] else ""
+        verified = f"{sum(bool(row.verified) for row in missing)} verified in this release's baseline"
+        lines.append(
+            f"For the missing functions the library holds {held[Treatment.TRACED]} traced, "
+            f"{_count(held[Treatment.RULE], 'rule')} and {_count(held[Treatment.STUB], 'stub')}{absent}; "
+            f"{verified if diff.has_baseline else 'this release has no parity baseline'}."
+        )
+    if diff.audited_build is None:
+        lines.append("No audit of this release's built-in gradients is recorded.")
+    else:
+        faulty = _count(sum(bool(row.findings) for row in diff.rows), "built-in gradient")
+        other = "" if diff.audited_build.sha256 == diff.binding.sha256 else "another build of "
+        lines.append(f"The audit of {other}this release found faults in {faulty}.")
+    return lines
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
