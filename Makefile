@@ -1,0 +1,48 @@
+VENV ?= .venv
+BINDING ?= $(or $(GRADGAP_BINDING),0.150.0)
+# A binding with no baseline of its own, such as a path, answers to the newest release's.
+BASELINE ?= $(or $(wildcard op_defs/baselines/$(firstword $(BINDING)).json),op_defs/baselines/0.150.0.json)
+WORKERS ?= 2
+
+PY := $(VENV)/bin/python
+INSTALLED := $(VENV)/.installed
+
+# The committed library is for every recorded release, whatever binding the shell names.
+unexport GRADGAP_BINDING
+
+.PHONY: help install dotnet regenerate test parity lint lock
+
+help: ## list the targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
+
+install: $(INSTALLED) ## set up .venv from requirements.lock
+
+# No --no-deps for the lock: on Arm Linux, tensorflow pulls in a wheel of its own exact version.
+$(INSTALLED): requirements.lock pyproject.toml
+	@PYTHON="$(PYTHON)" sh scripts/make_venv.sh $(VENV)
+	$(PY) -m pip install --quiet --disable-pip-version-check --requirement requirements.lock
+	$(PY) -m pip install --quiet --disable-pip-version-check --no-deps --no-build-isolation --editable .
+	@touch $@
+
+dotnet: $(INSTALLED) ## find a .NET SDK, or install conda-forge's
+	@$(PY) scripts/ensure_dotnet.py
+
+regenerate: $(INSTALLED) ## rewrite op_defs/ and output_cs/
+	@$(PY) scripts/ensure_dotnet.py --to-record
+	$(PY) -m gradgap record
+	$(PY) -m gradgap generate --out output_cs --record
+
+test: dotnet ## run the tests; ARGS goes to pytest
+	$(PY) -m pytest -n $(WORKERS) $(ARGS)
+
+parity: dotnet ## run the gate on the real binding; BINDING picks it, ARGS goes to gradgap
+	$(PY) -m gradgap parity --binding "$(BINDING)" --baseline "$(BASELINE)" $(ARGS)
+
+lint: $(INSTALLED) ## run ruff on all Python, and strict mypy on the source
+	$(PY) -m ruff check .
+	$(PY) -m mypy
+
+lock: ## bring requirements.lock up to date with pyproject.toml; needs uv
+	echo 'tensorflow==2.15.1' | uv pip compile pyproject.toml --extra dev --constraint - --universal \
+		--python-version 3.11 --no-annotate --custom-compile-command 'make lock' --quiet \
+		--output-file requirements.lock
