@@ -1,6 +1,7 @@
 """Fixtures for the whole suite."""
 
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
@@ -13,6 +14,7 @@ from gradgap.errors import GradGapError
 from gradgap.sources.binding import Binding, cache_folder, cached_versions, locate_binding
 from gradgap.sources.dotnet import Dotnet, find_dotnet
 from gradgap.sources.nuget import release_folder
+from tests import fixture_binding
 
 RunCli = Callable[..., subprocess.CompletedProcess[str]]
 
@@ -44,6 +46,50 @@ def real_binding(dotnet: Dotnet) -> Callable[[str], Binding]:
         return locate(version)
 
     return get
+
+
+@pytest.fixture(scope="session")
+def _built_fixture(dotnet: Dotnet, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    return fixture_binding.build(dotnet, tmp_path_factory.mktemp("fixture"))
+
+
+@pytest.fixture
+def fixture_folder(_built_fixture: Path, tmp_path: Path) -> Path:
+    """A test's own copy of the fixture assembly and its neighbours."""
+    return shutil.copytree(_built_fixture, tmp_path / "built ünder a space")
+
+
+@pytest.fixture
+def feed(dotnet: Dotnet, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """An empty folder that is NuGet's only source, with empty caches and a scratch home."""
+    folder, project = tmp_path / "feed", tmp_path / "project"
+    folder.mkdir()
+    project.mkdir()
+    sources = '<packageSources><clear /><add key="local" value="../feed" /></packageSources>'
+    (project / "NuGet.config").write_text(f"<configuration>{sources}</configuration>")
+    # The user-level file has no source either, so no fault in gradgap can send a test to the network.
+    settings = tmp_path / "home" / ".nuget" / "NuGet"
+    settings.mkdir(parents=True)
+    (settings / "NuGet.Config").write_text(
+        "<configuration><packageSources><clear /></packageSources></configuration>"
+    )
+    monkeypatch.chdir(project)
+    monkeypatch.setenv("DOTNET_ROOT", str(dotnet.root))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("NUGET_PACKAGES", str(tmp_path / "packages"))
+    for name in ("HOME", "DOTNET_CLI_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    return folder
+
+
+@pytest.fixture
+def no_dotnet(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    """Hides every .NET from this process."""
+    monkeypatch.setattr("gradgap.sources.dotnet._USUAL_PLACES", ())
+    monkeypatch.setenv("PATH", str(tmp_path / "path"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for name in ("DOTNET_ROOT", "CONDA_PREFIX", "CONDA_EXE", "MAMBA_EXE"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture(scope="session")
