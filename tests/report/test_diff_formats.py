@@ -48,3 +48,9 @@ def test_a_reason_cannot_break_the_markdown_table():
     assert r"| `If` | missing | stub | no | needs \[bold] a\|b functions |" in as_markdown(
         DIFF, everything=False
     )
+
+
+def test_a_long_note_goes_below_its_op_on_a_narrow_screen(monkeypatch):
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    monkeypatch.setenv("COLUMNS", "45")
+    assert "\n    needs [bold] a|b functions\n" in as_table(DIFF, everything=False)

@@ -43,6 +43,11 @@ def test_a_baseline_survives_a_windows_editor(tmp_path, encoding):
         (document(verified="Elu"), "must be a list"),
         (document(verified=[3]), "entry 1 .*found 3"),
         (document(verified=["Elu", "Elu "]), "entry 2 .*Elu is listed twice"),
+        (document(verified=["\x1b[32mElu"]), "invisible character"),
+        (
+            document(failures=[{**FAILURE, "case": "a b"}, {**FAILURE, "case": "a\xa0b"}]),
+            "'a b' of Qr is listed twice",
+        ),
         (document(failures=["Qr"]), "entry 1 .*expected an object"),
         (document(failures=[{"op": "Qr", "case": "tall"}]), r'entry 1 .*\(Qr\): no "reason"'),
         (document(failures=[{**FAILURE, "reason": " "}]), 'no "reason"'),

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import sys
+import textwrap
 from collections import Counter
 from dataclasses import asdict
 
@@ -12,6 +13,7 @@ from gradgap.model.results import Treatment
 from gradgap.report.diff import Diff, Row
 
 _COLUMNS = ("Op", "Status", "Library", "Verified", "Notes")
+_UNLIMITED = 10_000
 _COLOURS = {Status.MISSING: "red", Status.MISSING_NO_GRADIENT: "yellow", Status.MISMATCH: "magenta"}
 
 
@@ -69,22 +71,28 @@ def _grid(rows: list[Row]) -> list[str]:
     from rich.table import Table
     from rich.text import Text
 
-    # Into a pipe or file each op keeps to one line, for grep.
-    console = Console(width=shutil.get_terminal_size().columns if sys.stdout.isatty() else 10_000)
-    table = Table(box=None, pad_edge=False)
-    op_width = console.width // 3
-    for title in _COLUMNS:
-        wraps = title in ("Op", "Notes")
-        table.add_column(
-            title, overflow="fold", no_wrap=not wraps, max_width=op_width if title == "Op" else None
-        )
+    table = Table(*_COLUMNS[:-1], box=None, pad_edge=False)
+    notes = [_COLUMNS[-1]]
     for row in rows:
-        op, status, *rest = map(Text, _cells(row))
+        *cells, note = _cells(row)
+        op, status, *rest = map(Text, cells)
         status.stylize(_COLOURS.get(row.status, ""))
         table.add_row(op, status, *rest)
+        notes.append(note)
+    console = Console(width=_UNLIMITED)
     with console.capture() as captured:
         console.print(table)
-    return [line.rstrip() for line in captured.get().splitlines()]
+    # Into a pipe or file each op keeps to one line, for grep. On a screen, a long note goes below its op.
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else _UNLIMITED
+    room = width - console.measure(table).maximum - 2
+    lines = []
+    for line, note in zip(captured.get().splitlines(), notes, strict=True):
+        if len(note) <= room:
+            lines.append(f"{line}  {note}".rstrip())
+        else:
+            below = textwrap.wrap(note, max(width, 20), initial_indent="    ", subsequent_indent="    ")
+            lines += [line.rstrip(), *below]
+    return lines
 
 
 def _shown(diff: Diff, everything: bool) -> list[Row]:

@@ -31,9 +31,9 @@ def load_baseline(path: Path) -> Baseline:
     for place, entry in _entries(record, "verified", path):
         if not isinstance(entry, str) or not entry.strip():
             raise GradGapError(f"{place}: expected an op's name, found {_shown(entry)}.")
-        if entry.strip() in verified:
-            raise GradGapError(f"{place}: {entry.strip()} is listed twice. Keep one.")
-        verified.add(entry.strip())
+        if (op := _name(entry, place)) in verified:
+            raise GradGapError(f"{place}: {op} is listed twice. Keep one.")
+        verified.add(op)
 
     failures: dict[tuple[str, str], str] = {}
     for place, entry in _entries(record, "failures", path):
@@ -68,7 +68,15 @@ def _failure(entry: Any, place: str) -> tuple[str, str, str]:
             raise GradGapError(f'{place}: "{field}" must be text, found {_shown(value)}.')
         if value is None or not value.strip():
             raise GradGapError(f'{place}: no "{field}". A known failure needs an op, a case and a reason.')
-    return entry["op"].strip(), entry["case"].strip(), entry["reason"].strip()
+    return _name(entry["op"], place), _name(entry["case"], place), entry["reason"].strip()
+
+
+def _name(text: str, place: str) -> str:
+    """Names get pasted from web pages and CI logs, with characters that nobody can see."""
+    name = text.replace("\N{NO-BREAK SPACE}", " ").strip()
+    if not name.isprintable():
+        raise GradGapError(f"{place}: {_shown(name)} holds an invisible character. Type the name again.")
+    return name
 
 
 def _refuse_unknown(fields: dict[str, Any], known: tuple[str, ...], place: str) -> None:
