@@ -1,6 +1,7 @@
 """The Python side of parity: runs a case on TensorFlow's own tape."""
 
 import inspect
+import sys
 import zlib
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -79,9 +80,19 @@ def _run_step(index: int, step: Step, values: dict[Ref, Any]) -> None:
     }
     keywords = {**arguments, **step.attrs}
     renamed = _wrapper_names(step.op)
-    outputs = getattr(tf.raw_ops, step.op)(**{renamed.get(k, k): v for k, v in keywords.items()})
+    outputs = _wrapper(step.op)(**{renamed.get(k, k): v for k, v in keywords.items()})
     for position, output in enumerate(tf.nest.flatten(outputs)):
         values[f"{index}:{position}"] = output
+
+
+@cache
+def _wrapper(op: str) -> Any:
+    """The op's generated function. tf.raw_ops leaves out XLA's ops and those of a loaded op library."""
+    for module in (tf.raw_ops, *sys.modules.values()):
+        function = getattr(module, "__dict__", {}).get(op)
+        if f"raw_ops.{op}" in getattr(function, "_tf_api_names", ()):
+            return function
+    raise LookupError(f"no loaded Python module defines the op {op}")
 
 
 @cache
@@ -91,7 +102,7 @@ def _wrapper_names(op: str) -> dict[str, str]:
     assert op_def is not None
     attrs = sorted(op_def.explicit_attrs, key=lambda attr: attr.has_default)
     names = [arg.name for arg in op_def.inputs] + [attr.name for attr in attrs]
-    parameters = inspect.signature(getattr(tf.raw_ops, op)).parameters
+    parameters = inspect.signature(_wrapper(op)).parameters
     return {name: new for name, new in zip(names, parameters, strict=False) if name not in parameters}
 
 

@@ -62,7 +62,7 @@ class Draw:
     def x(self, shape: Shape | None = None, within: Interval | None = None, dtype: str = "") -> Input:
         return self.of(self.array(self.shape() if shape is None else shape, within), dtype)
 
-    def of(self, values: ArrayLike, dtype: str = "") -> Input:
+    def of(self, values: ArrayLike | Sequence[Any], dtype: str = "") -> Input:
         dtype = dtype or self.dtype
         array = np.asarray(values)
         return Input((array if dtype in _REAL_OF else array.real).astype(dtype), watched=True)

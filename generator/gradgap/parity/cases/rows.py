@@ -15,8 +15,8 @@ from gradgap.parity.cases.draw import Draw
 
 Scenarios = Iterator[tuple[str, Output | Sequence[Output] | Program]]
 Recipe = Callable[[Op, Draw], Scenarios]
-# What Python does at second order: works; works for real dtypes only; raises LookupError; anything else.
-Twice = Literal["yes", "real", "raises", "no"]
+# What Python does at second order: works, raises LookupError, or gives nothing to compare.
+Twice = Literal["yes", "raises", "no"]
 
 F32 = ("float32",)
 WIDE = ("float32", "float64")
@@ -48,9 +48,10 @@ class Row:
                     yield replace(case, name=f"{case.name}-order2", order=2, expects_error=raises)
 
     def _second_order_dtypes(self) -> list[str]:
+        """The widest real and the widest complex one; one of them is enough to see an error."""
         real = [dtype for dtype in ("float64", "float32") if dtype in self.dtypes][:1]
         both = real + [dtype for dtype in ("complex128", "complex64") if dtype in self.dtypes][:1]
-        return {"yes": both, "real": real, "raises": both[:1], "no": []}[self.twice]
+        return both[: {"yes": 2, "raises": 1, "no": 0}[self.twice]]
 
 
 def row(

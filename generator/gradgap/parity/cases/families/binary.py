@@ -61,12 +61,13 @@ def ties(op: Op, d: Draw) -> Scenarios:
 
 @row("MulNoNan DivNoNan Xdivy Xlogy Xlog1py Pow", NO_HALF, rich=1, twice="no")
 def zeros(op: Op, d: Draw) -> Scenarios:
-    x, y = {
+    operands: dict[str, tuple[list[float], list[float]]] = {
         "MulNoNan": ([1.5, 0, 0, -2], [0, 0, 2, 0.5]),
         "DivNoNan": ([1.5, 0, 0, -2], [0, 0, 2, 0.5]),
         "Xlog1py": ([0, 0, 1.5], [-1, 2, 0.5]),
         "Pow": ([0, 0, -1.5, -2, 1.5], [2, 3, 2, 3, 0]),
-    }.get(op.name, ([0, 0, 1.5], [0, 2, 0.5]))
+    }
+    x, y = operands.get(op.name, ([0, 0, 1.5], [0, 2, 0.5]))
     yield "zeros", op(d.of(x), d.of(y))
 
 

@@ -136,12 +136,11 @@ def _nd_indices(d: Draw, repeats: bool) -> Iterator[tuple[str, Shape, Input, Sha
 
 @row("GatherNd ResourceGatherNd")
 def gather_nd(op: Op, d: Draw) -> Scenarios:
+    # Python's gradient raises for indices of rank 1.
     attrs = {} if op.name == "GatherNd" else {"dtype": d.dtype}
     params = d.x if op.name == "GatherNd" else d.variable
     for name, shape, indices, _ in _nd_indices(d, repeats=True):
         yield name, op(params(shape), indices, **attrs)
-    # Python's gradient raises when the result is a scalar.
-    yield "one-slice", op(params(d.shape(3)), [1, 0], **attrs)
 
 
 @row("ScatterNd")

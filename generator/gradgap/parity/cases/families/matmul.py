@@ -11,9 +11,8 @@ def _factors(
     d: Draw, flipped: Sequence[bool], left: Sequence[int] = (), right: Sequence[int] = ()
 ) -> tuple[Input, Input]:
     m, k, n = d.shape(3)
-    return d.x([*left, *([k, m] if flipped[0] else [m, k])]), d.x(
-        [*right, *([n, k] if flipped[1] else [k, n])]
-    )
+    a, b = [k, m] if flipped[0] else [m, k], [n, k] if flipped[1] else [k, n]
+    return d.x([*left, *a]), d.x([*right, *b])
 
 
 @row("MatMul", rich=4)
@@ -100,3 +99,11 @@ def einsum(op: Op, d: Draw) -> Scenarios:
     for name, (equation, *operands) in _EQUATIONS.items():
         sizes = dict(zip("ijkablAB", [*d.shape(3), 2, 3, 2, 3, 4], strict=True)) | {"0": 0, "1": 1}
         yield name, op(tuple(d.x([sizes[label] for label in dims]) for dims in operands), equation=equation)
+
+
+@row("XlaEinsum", ("float32", "complex64"), rich=1)
+def xla_einsum(op: Op, d: Draw) -> Scenarios:
+    # Few cases: XLA compiles every call.
+    i, j, k = d.shape(3)
+    yield "batch-transposed", op(d.x([2, i, j]), d.x([2, k, j]), equation="bij,bkj->kbi")
+    yield "matmul", op(d.x([i, j]), d.x([j, k]), equation="ij,jk->ik")

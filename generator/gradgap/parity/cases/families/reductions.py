@@ -12,7 +12,7 @@ def _data(op: Op, d: Draw, shape: Shape) -> Input:
     return d.distinct(shape) if op.name.endswith(("Max", "Min")) else d.x(shape)
 
 
-@row("Sum Mean Prod EuclideanNorm")
+@row("Sum Mean Prod EuclideanNorm", rich=3)
 @row("Max Min", REAL)
 def reduce(op: Op, d: Draw) -> Scenarios:
     yield "two-axes", op(_data(op, d, d.shape(4)), [d.integer(-2, -1), d.integer(0, 1)], keep_dims=False)
@@ -22,8 +22,9 @@ def reduce(op: Op, d: Draw) -> Scenarios:
     yield "all-axes", op(_data(op, d, d.shape(2)), [0, 1])
     yield "all-axes-keep_dims", op(_data(op, d, d.shape(2)), [1, 0], keep_dims=True)
     yield "no-axes", op(_data(op, d, d.shape(2)), [])
-    yield "int64", op(_data(op, d, d.shape(3)), i64([d.integer(-2, -1)]))
-    yield "int64-keep_dims", op(_data(op, d, d.shape(3)), i64(1), keep_dims=True)
+    if op.name != "Prod":  # Python's gradient adds an int32 rank to the axes
+        yield "int64", op(_data(op, d, d.shape(3)), i64([d.integer(-2, -1)]))
+        yield "int64-keep_dims", op(_data(op, d, d.shape(3)), i64(1), keep_dims=True)
     yield "rank5", op(_data(op, d, d.shape(5)), d.permutation(5)[:2])
     yield "scalar", op(_data(op, d, []), [])
     yield "empty-kept", op(d.x([0, 3]), [1])
@@ -42,7 +43,7 @@ def arg_extreme(op: Op, d: Draw) -> Scenarios:
     yield "as-index", raw.GatherV2(x, op(x, 0), 0)
 
 
-@row("Cumsum Cumprod")
+@row("Cumsum Cumprod", rich=4)
 @row("CumulativeLogsumexp", REAL, twice="no")
 def scan(op: Op, d: Draw) -> Scenarios:
     for name, attrs in flags("exclusive", "reverse"):

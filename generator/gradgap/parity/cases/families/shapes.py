@@ -2,9 +2,9 @@
 
 import math
 
-from gradgap.parity.cases.builder import Op, Output, fixed, i64, raw
+from gradgap.parity.cases.builder import Op, Output, const, fixed, i64, raw
 from gradgap.parity.cases.draw import Draw
-from gradgap.parity.cases.rows import REAL, Scenarios, row
+from gradgap.parity.cases.rows import F32, REAL, Scenarios, row
 
 
 def gathered(d: Draw, value: Output) -> Output:
@@ -27,6 +27,15 @@ def identity(op: Op, d: Draw) -> Scenarios:
     if op.name in ("PlaceholderWithDefault", "EnsureShape"):
         yield "unknown-dimension", op(d.x([2, 3]), shape=[-1, 3])
         yield "unknown-rank", op(d.x(), shape=None)
+
+
+@row("Enter NextIteration LoopCond", F32, twice="no")
+def loop_plumbing(op: Op, d: Draw) -> Scenarios:
+    if op.name == "LoopCond":
+        x = d.x([])
+        yield "outside-a-loop", raw.Mul(raw.Cast(op(raw.Greater(x, d.const(0))), DstT=d.dtype), x)
+    else:
+        yield "outside-a-loop", op(d.x(), **({"frame_name": "loop"} if op.name == "Enter" else {}))
 
 
 @row("IdentityN")
@@ -263,14 +272,14 @@ def batch_to_space(op: Op, d: Draw) -> Scenarios:
 @row("SpaceToBatchND BatchToSpaceND", REAL)
 def batch_nd(op: Op, d: Draw) -> Scenarios:
     for name, blocks, rest, index in [
-        ("two-axes", d.choice([[2, 3], [3, 2]]), [2], list),
-        ("one-axis-int64", [d.integer(2, 4)], [], i64),
-        ("three-axes", [2, 1, 2], [1], list),
-        ("trailing-axes", [2], d.shape(2), list),
+        ("two-axes", d.choice([[2, 3], [3, 2]]), [2], "int32"),
+        ("one-axis-int64", [d.integer(2, 4)], [], "int64"),
+        ("three-axes", [2, 1, 2], [1], "int32"),
+        ("trailing-axes", [2], d.shape(2), "int32"),
     ]:
         edges = [[1, d.integer(0, 1)] for _ in blocks]
         if op.name == "SpaceToBatchND":
             shape = [2, *(3 * block - sum(edge) for block, edge in zip(blocks, edges, strict=True))]
         else:
             shape = [math.prod(blocks), *[3] * len(blocks)]
-        yield name, op(d.x([*shape, *rest]), index(blocks), index(edges))
+        yield name, op(d.x([*shape, *rest]), const(blocks, index), const(edges, index))

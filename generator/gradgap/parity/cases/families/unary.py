@@ -19,21 +19,18 @@ _DOMAINS: dict[str, Interval] = {
 }
 
 # Kinks, and points that the gradient handles apart.
-_SPECIAL_POINTS = {
-    op: points
-    for ops, points in {
-        "Abs Sign Relu Elu Selu LeakyRelu Softsign BesselI0e BesselI1 BesselI1e BesselJ1": [0, -1, 0.5],
-        "Relu6": [0, 6, -1, 3, 7],
-        "Spence": [1, 0.5, 2],
-        "Softplus Sigmoid Tanh": [-30, 30, 0],
-    }.items()
-    for op in ops.split()
+_SPECIAL_POINTS: dict[str, tuple[float, ...]] = {
+    **dict.fromkeys(("Abs", "Sign", "Relu", "Elu", "Selu", "LeakyRelu", "Softsign"), (0, -1, 0.5)),
+    **dict.fromkeys(("BesselI0e", "BesselI1", "BesselI1e", "BesselJ1"), (0, -1, 0.5)),
+    **dict.fromkeys(("Softplus", "Sigmoid", "Tanh"), (-30, 30, 0)),
+    "Relu6": (0, 6, -1, 3, 7),
+    "Spence": (1, 0.5, 2),
 }
 
 
-@row("Neg Square Sqrt Rsqrt Exp Expm1 Log Log1p Inv Reciprocal Sin Cos Tan Sinh Cosh Tanh Sigmoid", rich=1)
+@row("Neg Square Sqrt Rsqrt Exp Expm1 Log Log1p Inv Reciprocal Sin Cos Tan Sinh Cosh Tanh Sigmoid")
 @row("Sign", rich=1, twice="no")  # the gradient is a constant
-@row("Asin Acos Atan Asinh Acosh Atanh", rich=1)
+@row("Asin Acos Atan Asinh Acosh Atanh")
 @row("Abs Erf Erfc Lgamma Relu Relu6 Elu Selu LeakyRelu Softplus", REAL)
 @row("BesselI0 BesselI0e BesselI1 BesselI1e BesselJ0 BesselJ1 BesselY0 BesselY1", REAL)
 @row("BesselK0 BesselK0e BesselK1 BesselK1e", REAL)
@@ -75,7 +72,7 @@ def leaky_relu(op: Op, d: Draw) -> Scenarios:
     yield "alpha-zero", op(d.x(), alpha=0.0)
 
 
-@row("InvGrad ReciprocalGrad SqrtGrad RsqrtGrad SigmoidGrad TanhGrad", rich=1)
+@row("InvGrad ReciprocalGrad SqrtGrad RsqrtGrad SigmoidGrad TanhGrad")
 @row("ReluGrad Relu6Grad EluGrad SeluGrad LeakyReluGrad SoftplusGrad", REAL)
 def backward(op: Op, d: Draw) -> Scenarios:
     domain = _DOMAINS.get(op.name.removesuffix("Grad"))
