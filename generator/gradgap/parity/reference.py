@@ -88,10 +88,12 @@ def _run_step(index: int, step: Step, values: dict[Ref, Any]) -> None:
 @cache
 def _wrapper(op: str) -> Any:
     """The op's generated function. tf.raw_ops leaves out XLA's ops and those of a loaded op library."""
-    for module in (tf.raw_ops, *sys.modules.values()):
-        function = getattr(module, "__dict__", {}).get(op)
-        if f"raw_ops.{op}" in getattr(function, "_tf_api_names", ()):
-            return function
+    if hasattr(tf.raw_ops, op):
+        return getattr(tf.raw_ops, op)
+    for module in list(sys.modules.values()):
+        names = getattr(module, "__dict__", {})
+        if op in names and "_op_def_library" in names:  # every generated module imports this
+            return names[op]
     raise LookupError(f"no loaded Python module defines the op {op}")
 
 

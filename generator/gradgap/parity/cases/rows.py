@@ -47,7 +47,7 @@ class Row:
                     raises = self.twice == "raises"
                     yield replace(case, name=f"{case.name}-order2", order=2, expects_error=raises)
 
-    def _second_order_dtypes(self) -> list[str]:
+    def _second_order_dtypes(self) -> Sequence[str]:
         """The widest real and the widest complex one; one of them is enough to see an error."""
         real = [dtype for dtype in ("float64", "float32") if dtype in self.dtypes][:1]
         both = real + [dtype for dtype in ("complex128", "complex64") if dtype in self.dtypes][:1]
