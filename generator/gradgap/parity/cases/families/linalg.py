@@ -111,13 +111,17 @@ def least_squares(op: Op, d: Draw) -> Scenarios:
 
 @row("Qr", NO_HALF, rich=3)
 def qr(op: Op, d: Draw) -> Scenarios:
-    yield "wide", op(_matrix(d, [2], 3, d.integer(4, 5))).outs(2)
+    def wide(batch: Shape, rows: int, extra: int) -> Input:
+        # The gradient inverts the leading square block.
+        return d.of(np.concatenate([_matrix(d, batch, rows, rows).array, d.array([*batch, rows, extra])], -1))
+
+    yield "wide", op(wide([2], 3, d.integer(1, 2))).outs(2)
     yield "tall", op(_matrix(d, [2], d.integer(4, 5), 3), full_matrices=False).outs(2)
     yield "square", op(_matrix(d, [], 3, 3)).outs(2)
     yield "square-full", op(_matrix(d, [], 3, 3), full_matrices=True).outs(2)
-    yield "wide-full", op(_matrix(d, [], 2, 4), full_matrices=True).outs(2)
+    yield "wide-full", op(wide([], 2, 2), full_matrices=True).outs(2)
     yield "q-only", op(_matrix(d, [], 4, 2))
-    yield "r-only", op(_matrix(d, [], 2, 3)).out(1)
+    yield "r-only", op(wide([], 2, 1)).out(1)
     yield "rank5", op(_matrix(d, [2, 1, 2], 3, 2)).outs(2)
     yield "column", op(_matrix(d, [], 3, 1)).outs(2)
     yield "tall-full", Program(op(_matrix(d, [], 4, 2), full_matrices=True).outs(2), expects_error=True)

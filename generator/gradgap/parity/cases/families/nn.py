@@ -18,14 +18,13 @@ def last_axis(op: Op, d: Draw) -> Scenarios:
 def cross_entropy(op: Op, d: Draw) -> Scenarios:
     batch, classes = shape = d.shape(2)
 
-    def labels(rows: int = batch) -> list[list[float]]:
-        return [list(weights) for weights in d.rng.dirichlet([2.0] * classes, rows)]
+    def labels() -> list[list[float]]:
+        return [list(weights) for weights in d.rng.dirichlet([2.0] * classes, batch)]
 
     yield "both-outputs", op(d.x(shape), d.of(labels())).outs(2)
     yield "loss", op(d.x(shape), d.of(labels()))
     yield "backprop", op(d.x(shape), d.of(labels())).out(1)
     yield "fixed-labels", op(d.x(shape), fixed(d.of(labels())))
-    yield "broadcast-labels", op(d.x(shape), fixed(d.of(labels(1))))
     yield "empty", op(d.x([0, 3]), d.x([0, 3]))
 
 

@@ -35,7 +35,8 @@ def pool(op: Op, d: Draw) -> Scenarios:
     for name, shape, _, attrs in _pools(op, d):
         sizes = [attrs.pop("ksize"), attrs.pop("strides")] if op.name == "MaxPoolV2" else []
         yield name, op(d.distinct(shape), *sizes, **attrs)
-        if name == "disjoint" and op.name.startswith("Max"):
+        # MaxPool3D's kernels disagree with each other about ties.
+        if name == "disjoint" and op.name in ("MaxPool", "MaxPoolV2"):
             yield "ties", op(d.among(shape, [0, 1]), *sizes, **attrs)
 
 

@@ -26,6 +26,7 @@ def identity(op: Op, d: Draw) -> Scenarios:
             yield name, op(d.x(shape))
     if op.name in ("PlaceholderWithDefault", "EnsureShape"):
         yield "unknown-dimension", op(d.x([2, 3]), shape=[-1, 3])
+    if op.name == "PlaceholderWithDefault":  # in a graph, EnsureShape refuses an unknown rank
         yield "unknown-rank", op(d.x(), shape=None)
 
 
