@@ -13,6 +13,7 @@ class Outcome:
     gradients: tuple[Gradient, ...] = ()
     error_type: str = ""
     error: str = ""
+    in_forward: bool = False  # the error came before any gradient was asked for
 
     @classmethod
     def from_error(cls, error: BaseException) -> "Outcome":

@@ -13,11 +13,13 @@ def read_installed(imports: Sequence[str] = ()) -> TensorFlowRegistry:
     """The live registry, with whatever the user's modules add to it."""
     try:
         # Before the user's modules, whose own import of TensorFlow would print its banner.
+        from gradgap.sources.op_libraries import note_op_libraries
         from gradgap.sources.tensorflow import read_registry
     except ImportError as error:
         raise GradGapError(
             f"this needs TensorFlow, which does not import: {error}. Run `pip install tensorflow`."
         ) from error
+    note_op_libraries()
     import_user_modules(imports)
     return read_registry()
 

@@ -17,8 +17,8 @@ with quiet_import():
         tensor_conversion_registry,
         tensor_util,
     )
-    from tensorflow.python.ops import array_ops, cond, control_flow_assert, math_ops, resource_variable_ops
-    from tensorflow.python.ops.linalg import linalg_impl
+    from tensorflow.python.ops import array_ops, cond, control_flow_assert, handle_data_util, math_ops, resource_variable_ops
+    from tensorflow.python.util import deprecation
 
 gradient_registry = ops._gradient_registry._registry
 
@@ -32,7 +32,8 @@ __all__ = [
     "execute",
     "gradient_registry",
     "kernels",
-    "linalg_impl",
+    "deprecation",
+    "handle_data_util",
     "math_ops",
     "op_def_library",
     "op_def_registry",

@@ -1,0 +1,54 @@
+"""`gradgap generate`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gradgap.cli.options import BindingOption, ImportOption, OpsOption, note, parse_ops
+from gradgap.csharp.output import check_writable, replace_folder
+from gradgap.errors import GradGapError
+from gradgap.generate import generate
+from gradgap.model.results import Treatment
+from gradgap.sources import current, records
+from gradgap.sources.binding import locate_binding, read_binding
+
+
+def command(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The library lands in DIR/GradGap.")] = Path("output_cs"),
+    binding: BindingOption = None,
+    ops: OpsOption = None,
+    imports: ImportOption = None,
+    record: Annotated[bool, typer.Option("--record", help="Also rewrite op_defs/generated.json.")] = False,
+) -> None:
+    """Compile the missing gradients to a C# library.
+
+    With no --binding, it has what any recorded release lacks or gets wrong.
+    """
+    if record and (binding or ops or imports):
+        raise GradGapError("--record describes the whole library, so it goes with no --binding, --ops or --import.")
+    folder = out / "GradGap"
+    check_writable(folder)
+    registry = None if binding is None else read_binding(locate_binding(binding))
+    installed = current.read_installed(imports or ())
+    chosen = parse_ops(ops, {*installed.gradients, *installed.op_defs})
+    if registry is None:
+        releases = ", ".join(each.identity.version for each in records.load_bindings())
+        note(f"Using the records of TensorFlow.NET {releases}. Give --binding to read a built one.")
+
+    generation = generate(installed, registry, chosen)
+    replace_folder(folder, generation.files)
+    gradients = generation.library.gradients
+    if record:
+        records.save_generated(gradient.summary for gradient in gradients)
+
+    for gradient in gradients:
+        if gradient.summary.treatment is Treatment.STUB and (chosen or not gradient.source.startswith("tensorflow.")):
+            note(f"{gradient.op} is a stub that throws: {gradient.summary.reason}.")
+    counts = Counter(gradient.summary.treatment for gradient in gradients)
+    print(
+        f"Wrote {folder} from TensorFlow {installed.version}: {counts[Treatment.TRACED]} traced gradients, "
+        f"{counts[Treatment.RULE]} from rules, {counts[Treatment.NO_GRADIENT]} no-gradient markers "
+        f"and {counts[Treatment.STUB]} stubs."
+    )

@@ -1,0 +1,68 @@
+"""Decides what each registered gradient becomes: traced, a rule, a marker or a stub."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from gradgap.compiler import ir, recorder
+from gradgap.compiler.helpers import HELPERS
+from gradgap.compiler.interception import intercepted
+from gradgap.compiler.ir import Kind, Program
+from gradgap.compiler.library import Gradient, Library
+from gradgap.compiler.paths import NotCompilable
+from gradgap.compiler.rules import RULES
+from gradgap.compiler.stubs import reason_before_tracing, reason_from_guards
+from gradgap.compiler.target import Target
+from gradgap.compiler.trace import trace_gradient, trace_helper
+from gradgap.model.op_def import OpDef
+from gradgap.model.registry import TensorFlowRegistry
+from gradgap.model.results import Generated, Treatment
+from gradgap.sources.tensorflow import gradient_functions, qualified_name
+from gradgap.sources.tf_private import tf
+
+# With an unknown rank its function guesses instead of raising.
+_NEEDS_STATIC_SHAPES = {"RaggedTensorFromVariant"}
+
+
+def compile_library(ops: Iterable[str], native: TensorFlowRegistry) -> Library:
+    """Compiles the installed TensorFlow's gradients of `ops`, to run on the `native` TensorFlow."""
+    target = Target(native)
+    recorder.target.set(target)
+    functions = gradient_functions()
+    with intercepted():
+        gradients = tuple(_compile(op, functions[op], target) for op in sorted(ops))
+        all_helpers = {name: trace_helper(name) for name in HELPERS}
+    roots = [root for gradient in gradients if gradient.program for root in gradient.program.roots]
+    helpers: dict[str, ir.Function] = {}
+    while called := {node.tag for node in ir.walk(*roots) if node.kind is Kind.HELPER} - helpers.keys():
+        helpers |= {name: all_helpers[name] for name in called}
+        roots += [root for name in called for root in all_helpers[name].program.roots]
+    used = sorted({node.tag.name for node in ir.walk(*roots) if node.kind is Kind.OP})
+    op_defs = {name: target.require_op(name) for name in used}
+    return Library(tf.__version__, gradients, dict(sorted(helpers.items())), op_defs)
+
+
+def _compile(op: str, function: Callable[..., Any] | None, target: Target) -> Gradient:
+    if function is None:
+        return Gradient(Generated(op, Treatment.NO_GRADIENT))
+    source, op_def = qualified_name(function), target.op_def(op)
+    is_tensorflows = source.startswith("tensorflow.")
+    rule = RULES.get(op) if is_tensorflows else None
+    try:
+        if op_def is None:
+            raise NotCompilable(f"TensorFlow {target.native.version} has no such op")
+        if reason := reason_before_tracing(op_def, is_tensorflows):
+            raise NotCompilable(reason)
+        program = _trace(op_def, rule.function if rule else function)
+    except NotCompilable as refusal:
+        return Gradient(Generated(op, Treatment.STUB, str(refusal)), source, op_def)
+    summary = Generated(op, Treatment.RULE, rule.reason) if rule else Generated(op, Treatment.TRACED)
+    return Gradient(summary, source, op_def, program)
+
+
+def _trace(op_def: OpDef, function: Callable[..., Any]) -> Program:
+    """Unknown shapes come first: what compiles with them works in every graph."""
+    for sees_shapes in (op_def.name in _NEEDS_STATIC_SHAPES, True):
+        program = trace_gradient(op_def, function, sees_shapes)
+        if program.result is not None or all(guard.refusal.is_disabled for guard in program.guards):
+            return program
+    raise NotCompilable(reason_from_guards(program.guards))

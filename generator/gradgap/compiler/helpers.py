@@ -1,0 +1,103 @@
+"""Steps that many gradients share. They are compiled once and called."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from gradgap.compiler import ir
+from gradgap.compiler.constants import constant, convert
+from gradgap.compiler.ir import Kind, Node
+from gradgap.compiler.paths import decide
+from gradgap.compiler.recorder import listeners, record_op
+from gradgap.compiler.tensors import TracedTensor, dtype_node
+from gradgap.model.op_def import COMPLEXES, FLOATS
+from gradgap.sources.tf_private import array_ops, math_ops, tf
+
+_tensorflow_cast = math_ops.cast
+_tensorflow_reduced_shape = math_ops.reduced_shape
+_tensorflow_matrix_transpose = array_ops.matrix_transpose
+
+
+@dataclass(frozen=True)
+class Helper:
+    summary: str
+    parameters: dict[str, str]
+    body: Callable[..., Any]
+
+
+def _cast_body(x: TracedTensor, dtype: Node) -> Any:
+    if decide(ir.primitive("==", "bool", x.dtype_node, dtype)):
+        return x
+    return record_op("Cast", x=x, DstT=dtype)[-1][0]
+
+
+def _conj_body(x: TracedTensor) -> Any:
+    return tf.raw_ops.Conj(input=x) if decide(ir.one_of(x.dtype_node, (*COMPLEXES, "variant"))) else x
+
+
+def _unbroadcast_body(grad: TracedTensor, x: TracedTensor) -> Any:
+    if decide(ir.primitive("same_shape", "bool", grad.node, x.node)):
+        return grad
+    shape = tf.shape(x)
+    axes, _ = tf.raw_ops.BroadcastGradientArgs(s0=shape, s1=tf.shape(grad))
+    return tf.reshape(tf.reduce_sum(grad, axes), shape)
+
+
+HELPERS = {
+    "cast": Helper("x as dtype, with no op when it already is.", {"x": ir.TENSOR, "dtype": "type"}, _cast_body),
+    "conj": Helper("The complex conjugate, with no op for a real x.", {"x": ir.TENSOR}, _conj_body),
+    "matrix_transpose": Helper("Swaps the last two axes.", {"x": ir.TENSOR}, _tensorflow_matrix_transpose),
+    "reduced_shape": Helper(
+        "A shape with the reduced axes set to 1.",
+        {"shape": ir.TENSOR, "axes": ir.TENSOR},
+        _tensorflow_reduced_shape,
+    ),
+    "unbroadcast": Helper(
+        "Sums grad over the axes along which x was broadcast.",
+        {"grad": ir.TENSOR, "x": ir.TENSOR},
+        _unbroadcast_body,
+    ),
+}
+
+
+def call(name: str, *args: Node) -> Node:
+    return ir.make(Kind.HELPER, ir.TENSOR, name, *args)
+
+
+def _result(node: Node, dtype: Node, x: TracedTensor) -> TracedTensor:
+    result = TracedTensor(node, dtype)
+    for listener in listeners:
+        listener(node.tag, [x], [result], {})
+    return result
+
+
+def cast(x: Any, dtype: Any, name: Any = None) -> Any:
+    if isinstance(x, tf.SparseTensor | tf.IndexedSlices):
+        return _tensorflow_cast(x, dtype)
+    tensor, wanted = convert(x), dtype_node(dtype)
+    if tensor.dtype_node is wanted:
+        return tensor
+    value = tensor.static_value
+    if value is not None and value.dtype.kind == "i":
+        return constant(value.tolist(), wanted) if wanted.tag != "bool" else _tensorflow_cast(tensor, dtype)
+    if value is not None and value.dtype.kind == "f" and wanted.tag in (*FLOATS, *COMPLEXES):
+        return constant(value.tolist(), wanted)
+    return _result(call("cast", tensor.node, wanted), wanted, tensor)
+
+
+def conj(x: Any, name: Any = None) -> TracedTensor:
+    tensor = convert(x)
+    return _result(call("conj", tensor.node), tensor.dtype_node, tensor)
+
+
+def matrix_transpose(a: Any, name: Any = None, conjugate: bool = False) -> TracedTensor:
+    tensor = conj(a) if conjugate else convert(a)
+    return _result(call("matrix_transpose", tensor.node), tensor.dtype_node, tensor)
+
+
+def reduced_shape(input_shape: Any, axes: Any) -> TracedTensor:
+    return TracedTensor(call("reduced_shape", convert(input_shape).node, convert(axes).node), dtype_node("int32"))
+
+
+def unbroadcast(grad: TracedTensor, x: TracedTensor) -> TracedTensor:
+    return TracedTensor(call("unbroadcast", grad.node, x.node), grad.dtype_node)

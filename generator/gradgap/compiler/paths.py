@@ -1,0 +1,118 @@
+"""Runs a Python function once for every way through it.
+
+Whenever the function needs a concrete value, `choose` gives it one and notes the others, and the
+function is run again for each. So no value is frozen without a branch or a guard that says so.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from gradgap.compiler import ir
+from gradgap.compiler.fold import evaluate
+from gradgap.compiler.ir import Kind, Node, Program
+
+MAX_PATHS = 3000
+MAX_DECISIONS = 200
+NOT_TRACED = "it was not compiled for this value"
+
+
+class Unsupported(BaseException):
+    """This path cannot be compiled. Not an Exception, so that traced code cannot swallow it."""
+
+
+class NotCompilable(BaseException):
+    """No part of this function can be compiled."""
+
+
+class _Other:
+    def __repr__(self) -> str:
+        return "OTHER"
+
+
+OTHER = _Other()  # stands for every value that was not traced
+
+
+@dataclass(frozen=True)
+class Decision:
+    subject: Node
+    options: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Fork:
+    subject: Node
+    branches: Mapping[Any, "Fork | Program"]
+
+
+@dataclass
+class Path:
+    """The state of one run."""
+
+    script: Sequence[Any]
+    known: dict[Node, Any]
+    decisions: list[Decision] = field(default_factory=list)
+    assertions: list[tuple[Node, str]] = field(default_factory=list)
+    stateful_ops: int = 0
+
+    def choose(self, subject: Node, options: Sequence[Any]) -> Any:
+        if subject in self.known:
+            return self.known[subject]
+        folded = evaluate(subject, self.known)
+        if folded.kind is Kind.LITERAL:
+            return folded.tag
+        position = len(self.decisions)
+        if position >= MAX_DECISIONS:
+            raise NotCompilable("it loops on a value that is only known at run time")
+        value = self.script[position] if position < len(self.script) else options[0]
+        self.decisions.append(Decision(subject, tuple(options)))
+        if value is OTHER:
+            raise Unsupported(NOT_TRACED)
+        self.known[subject] = value
+        return value
+
+
+_path: ContextVar[Path] = ContextVar("path")
+
+
+def current() -> Path:
+    return _path.get()
+
+
+def decide(condition: Node) -> bool:
+    return bool(current().choose(condition, (True, False)))
+
+
+def explore(run: Callable[[], Program], known: Mapping[Node, Any]) -> Fork | Program:
+    budget = MAX_PATHS
+
+    def follow(script: list[Any], expected: list[Decision]) -> Fork | Program:
+        nonlocal budget
+        budget -= 1
+        if budget < 0:
+            raise NotCompilable(f"it has more than {MAX_PATHS} paths")
+        path = Path(script, dict(known))
+        token = _path.set(path)
+        try:
+            tree: Fork | Program = run()
+        except Unsupported as refusal:
+            tree = refuse(str(refusal))
+        finally:
+            _path.reset(token)
+        if path.decisions[: len(expected)] != expected:
+            raise NotCompilable("it behaves differently from one call to the next")
+        taken = script + [decision.options[0] for decision in path.decisions[len(script) :]]
+        for position in reversed(range(len(script), len(path.decisions))):
+            decision = path.decisions[position]
+            branches = {decision.options[0]: tree}
+            for option in decision.options[1:]:
+                branches[option] = follow([*taken[:position], option], path.decisions[: position + 1])
+            tree = Fork(decision.subject, branches)
+        return tree
+
+    return follow([], [])
+
+
+def refuse(reason: str) -> Program:
+    return Program((ir.Guard(ir.TRUE, ir.Refusal(ir.literal(reason, "string"))),), None)

@@ -1,0 +1,9 @@
+"""Gradients written here because TensorFlow's own cannot be traced for every input.
+
+A rule is ordinary TensorFlow code. The same tracer compiles it and the same parity checks it.
+"""
+
+from gradgap.compiler.rules import array, einsum, linalg, nn
+from gradgap.compiler.rules.table import RULES
+
+__all__ = ["RULES", "array", "einsum", "linalg", "nn"]

@@ -1,0 +1,46 @@
+"""The rule for Einsum, whose gradient is made of other equations."""
+
+from typing import Any
+
+from gradgap.compiler.rules.table import rule
+from gradgap.sources.tf_private import tf
+
+_ELLIPSIS = "..."
+
+
+@rule("Einsum", reason="TensorFlow's function takes the equation apart with Python sets")
+def einsum(op: Any, grad: Any) -> list[Any]:
+    sides = op.get_attr("equation").decode().split("->")
+    operands, output = sides[0], sides[1]
+    if len(op.inputs) == 1:
+        return [_spread(grad, output, op.inputs[0], operands)]
+    x, y = op.inputs
+    x_labels, y_labels = operands.split(",")[0], operands.split(",")[1]
+    return [
+        _operand_gradient(grad, output, x, x_labels, y, y_labels),
+        _operand_gradient(grad, output, y, y_labels, x, x_labels),
+    ]
+
+
+def _operand_gradient(grad: Any, output: Any, x: Any, labels: Any, other: Any, other_labels: Any) -> Any:
+    is_batched = _ELLIPSIS in output
+    if is_batched and _ELLIPSIS not in labels:
+        labels = labels + _ELLIPSIS
+    kept = labels.keeping(output + other_labels + ".")
+    equation = output + "," + other_labels + "->" + kept
+    partial = tf.raw_ops.Einsum(inputs=[grad, tf.math.conj(other)], equation=equation)
+    if kept != labels:
+        partial = _spread(partial, kept, x, labels)
+    if not is_batched:
+        return partial
+    # The ellipsis may have been broadcast: give x the missing axes there, and sum where it has size 1.
+    start, shape = labels.find(_ELLIPSIS), tf.shape(x)
+    missing = tf.ones([tf.rank(partial) - tf.rank(x)], tf.int32)
+    padded = tf.concat([shape[:start], missing, shape[start:]], 0)
+    axes, _ = tf.raw_ops.BroadcastGradientArgs(s0=padded, s1=tf.shape(partial))
+    return tf.reshape(tf.reduce_sum(partial, axes), shape)
+
+
+def _spread(grad: Any, grad_labels: Any, x: Any, labels: Any) -> Any:
+    """Repeats grad along the labels that only x has."""
+    return tf.raw_ops.Einsum(inputs=[grad, tf.ones_like(x)], equation=grad_labels + "," + labels + "->" + labels)

@@ -1,0 +1,54 @@
+"""Why an op gets a stub."""
+
+from collections.abc import Sequence
+
+from gradgap.compiler.ir import Guard, walk
+from gradgap.compiler.paths import NOT_TRACED
+from gradgap.model.op_def import OpDef
+
+_RAISES = "Python raises too: TensorFlow registers a gradient but does not implement it"
+_CALLS_PYTHON = "it calls back into Python"
+_GRAPH_ONLY = "its Python function walks Python's own contexts for graph-mode control flow"
+_CSR_HANDLE = "its Python function reads a sparse matrix's dtype from graph-only handle data"
+_DEBUGGER = "it belongs to Python's debugger, which it finds through the node's name"
+
+# Where the tracer's own message would hide the real cause in TensorFlow's function.
+_KNOWN_REASONS = {
+    "CompositeTensorVariantFromComponents": "its Python function parses a Python type spec from an attribute",
+    "DebugGradientIdentity": _DEBUGGER,
+    "DebugGradientRefIdentity": _DEBUGGER,
+    "EagerPyFunc": _CALLS_PYTHON,
+    "LoopCond": "its only input is a boolean, and its Python function cannot be called",
+    "QuantizeAndDequantizeV4Grad": _RAISES,
+    "SparseDenseCwiseAdd": _RAISES,
+    "SparseMatrixAdd": _CSR_HANDLE,
+    "SparseMatrixMul": _RAISES,
+    "SparseMatrixSparseMatMul": _CSR_HANDLE,
+    "SparseSparseMaximum": _RAISES,
+    "SparseSparseMinimum": _RAISES,
+    "XlaClusterOutput": _RAISES,
+    "_EagerConst": _RAISES,
+    **dict.fromkeys(("Exit", "Merge", "Switch", "RefExit", "RefMerge", "RefSwitch"), _GRAPH_ONLY),
+    **dict.fromkeys(
+        ("NcclAllReduce", "NcclBroadcast", "NcclReduce", "TPUEmbeddingActivations"),
+        "no CPU kernel, and its Python function inspects devices or collections of the graph",
+    ),
+}
+
+
+def reason_before_tracing(op_def: OpDef, is_tensorflows: bool) -> str | None:
+    if op_def.removed_in is not None:
+        return f"removed from TensorFlow in GraphDef version {op_def.removed_in}"
+    if not is_tensorflows:
+        return None
+    if any(attr.type in ("func", "list(func)") for attr in op_def.attrs):
+        return "it takes a function, which would have to be differentiated at run time"
+    return _KNOWN_REASONS.get(op_def.name)
+
+
+def reason_from_guards(guards: Sequence[Guard]) -> str:
+    messages = [
+        " ".join(node.tag for node in walk(guard.refusal.message) if node.type == "string" and not node.args)
+        for guard in guards
+    ]
+    return next((message for message in reversed(messages) if message != NOT_TRACED), NOT_TRACED)

@@ -1,0 +1,371 @@
+"""Stand-ins for numbers, strings and lists that are only known when the C# runs.
+
+Arithmetic on one builds IR, a comparison forks the trace, and anything that needs the value itself
+pins it behind a guard. They only pose as int or list, so native code cannot read a stale value.
+"""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from gradgap.compiler import ir
+from gradgap.compiler.callers import is_op_wrapper, is_tensorflow
+from gradgap.compiler.ir import Kind, Node
+from gradgap.compiler.paths import OTHER, Unsupported, current, decide
+
+# How far a value is followed when Python needs it concretely, as for range(n) or a, b = items.
+PINNED_INTS = (*range(9), *range(-1, -5, -1), OTHER)
+PINNED_LENGTHS = (*range(9), OTHER)
+
+_formatted: dict[str, Node] = {}
+_MARK = "\0"
+
+
+class Symbol:
+    def __init__(self, node: Node, default: Any = OTHER) -> None:
+        self.node = node
+        self._default = default
+
+    def pin(self) -> Any:
+        if self.node.type == "int":
+            return current().choose(self.node, tuple(dict.fromkeys((*PINNED_INTS, self._default))))
+        return current().choose(self.node, tuple(dict.fromkeys((self._default, OTHER))))
+
+    def _text(self, render: Callable[[Any], str]) -> str:
+        # TensorFlow formats values into messages only, so a mark can stand in until the text is used.
+        if not is_tensorflow(sys._getframe(2).f_code.co_filename):
+            return render(self.pin())
+        key = str(id(self.node))
+        _formatted[key] = self.node
+        return f"{_MARK}{key}{_MARK}"
+
+    def __str__(self) -> str:
+        return self._text(str)
+
+    def __repr__(self) -> str:
+        return self._text(repr)
+
+    def __format__(self, spec: str) -> str:
+        return self._text(lambda value: format(value, spec))
+
+    def __hash__(self) -> int:
+        return hash(self.pin())
+
+
+def is_symbol(value: Any) -> bool:
+    return Symbol in type(value).__mro__
+
+
+def text_node(text: str) -> Node:
+    """A string, with any values that were formatted into it read at run time."""
+    parts = re.split(f"{_MARK}(\\d+){_MARK}", text)
+    nodes = [_formatted[part] if i % 2 else ir.literal(part, "string") for i, part in enumerate(parts) if part]
+    if len(parts) == 1:
+        return ir.literal(text, "string")
+    return ir.primitive("text", "string", *nodes)
+
+
+def number_node(value: Any) -> Node | None:
+    if is_symbol(value):
+        return value.node if value.node.type in ("int", "float") else None
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if isinstance(value, bool | int | np.integer):
+        return ir.integer(int(value))
+    return ir.literal(float(value), "float") if isinstance(value, float | np.floating) else None
+
+
+def calculate(operator: str, *operands: Any) -> Any:
+    nodes = [node for operand in operands if (node := number_node(operand))]
+    if len(nodes) != len(operands):
+        return NotImplemented
+    if operator in ("<", "<=", ">", ">=", "=="):
+        return decide(ir.primitive(operator, "bool", *nodes))
+    type_ = ir.widest_type(node.type for node in nodes)
+    if operator in _INT_VALUED:
+        type_ = "int"
+    elif operator == "**":
+        type_ = type_ if type_ == "int" and operands[1] >= 0 else "float"
+    elif operator in ("&", "|", "<<", ">>") and type_ != "int":
+        return NotImplemented
+    elif operator in FLOAT_FUNCTIONS or operator in ("/", "float", "float32"):
+        type_ = "float"
+    return Number(ir.primitive(operator, type_, *nodes))
+
+
+FLOAT_FUNCTIONS = ("sqrt", "exp", "log", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh")
+_INT_VALUED = ("int", "floor", "ceil", "round")
+_UFUNCS = {
+    "add": "+",
+    "subtract": "-",
+    "multiply": "*",
+    "divide": "/",
+    "floor_divide": "//",
+    "remainder": "%",
+    "power": "**",
+    "negative": "negative",
+    "absolute": "abs",
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "equal": "==",
+    **{name: name for name in FLOAT_FUNCTIONS},
+}
+
+
+def _operator(name: str, reflected: bool = False) -> Callable[..., Any]:
+    def method(*operands: Any) -> Any:
+        return calculate(name, *(reversed(operands) if reflected else operands))
+
+    return method
+
+
+class Number(Symbol):
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return int if self.node.type == "int" else float
+
+    __add__, __radd__ = _operator("+"), _operator("+", True)
+    __sub__, __rsub__ = _operator("-"), _operator("-", True)
+    __mul__, __rmul__ = _operator("*"), _operator("*", True)
+    __truediv__, __rtruediv__ = _operator("/"), _operator("/", True)
+    __floordiv__, __rfloordiv__ = _operator("//"), _operator("//", True)
+    __mod__, __rmod__ = _operator("%"), _operator("%", True)
+    __pow__, __rpow__ = _operator("**"), _operator("**", True)
+    __and__, __rand__ = _operator("&"), _operator("&", True)
+    __or__, __ror__ = _operator("|"), _operator("|", True)
+    __lshift__, __rlshift__ = _operator("<<"), _operator("<<", True)
+    __rshift__, __rrshift__ = _operator(">>"), _operator(">>", True)
+    __lt__, __le__, __gt__, __ge__ = map(_operator, ("<", "<=", ">", ">="))
+    __neg__, __abs__, __floor__, __ceil__ = map(_operator, ("negative", "abs", "floor", "ceil"))
+    __eq__ = _operator("==")
+    __hash__ = Symbol.__hash__
+
+    def __pos__(self) -> "Number":
+        return self
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return calculate("round", self) if digits is None else round(self.pin(), digits)
+
+    def __bool__(self) -> bool:
+        return not self == 0
+
+    def __index__(self) -> int:
+        if self.node.type != "int":
+            raise TypeError("'float' object cannot be interpreted as an integer")
+        return int(self.pin())
+
+    def __int__(self) -> int:
+        return int(self.pin())
+
+    def __float__(self) -> float:
+        return float(self.pin())
+
+    @property
+    def value(self) -> "Number":
+        """As on a TensorShape's Dimension."""
+        return self
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
+        if method == "__call__" and not options and ufunc.__name__ in _UFUNCS:
+            result = calculate(_UFUNCS[ufunc.__name__], *operands)
+            if result is not NotImplemented:
+                return result
+        return getattr(ufunc, method)(*(o.pin() if is_symbol(o) else o for o in operands), **options)
+
+
+class Text(Symbol):
+    """A string attribute with no fixed set of values: bytes until it is decoded, as in TensorFlow."""
+
+    def __init__(self, node: Node, default: Any = OTHER, kind: type = bytes) -> None:
+        super().__init__(node, default)
+        self._kind = kind
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return self._kind
+
+    def pin(self) -> Any:
+        value = super().pin()
+        return value.encode() if self._kind is bytes else value
+
+    def decode(self, *_: Any, **__: Any) -> "Text":
+        return Text(self.node, self._default, str)
+
+    def encode(self, *_: Any, **__: Any) -> "Text":
+        return Text(self.node, self._default, bytes)
+
+    def _operand(self, other: Any) -> Node:
+        if not isinstance(other, self._kind):
+            raise TypeError(f"expected {self._kind.__name__}, not {type(other).__name__}")
+        return string_node(other)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, self._kind):
+            return False
+        return decide(ir.primitive("==", "bool", self.node, string_node(other)))
+
+    __hash__ = Symbol.__hash__
+
+    def __bool__(self) -> bool:
+        return self != self._kind()
+
+    def __add__(self, other: Any) -> "Text":
+        return Text(ir.primitive("+", "string", self.node, self._operand(other)), kind=self._kind)
+
+    def __radd__(self, other: Any) -> "Text":
+        return Text(ir.primitive("+", "string", self._operand(other), self.node), kind=self._kind)
+
+    def __contains__(self, part: Any) -> bool:
+        return bool(self.find(part) >= 0)
+
+    def __len__(self) -> int:
+        return len(self.pin())
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.pin())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.pin()[index]
+
+    def find(self, part: Any) -> Number:
+        return Number(ir.primitive("find", "int", self.node, self._operand(part)))
+
+    def startswith(self, prefix: Any) -> bool:
+        return any(self.find(part) == 0 for part in (prefix if isinstance(prefix, tuple) else [prefix]))
+
+    def split(self, separator: Any) -> "Items":
+        return Items(ir.primitive("split", "list(string)", self.node, self._operand(separator)), self._kind)
+
+    def keeping(self, characters: Any) -> "Text":
+        """This text without the characters that `characters` lacks. For rules."""
+        return Text(ir.primitive("keep", "string", self.node, self._operand(characters)), kind=self._kind)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or not hasattr(self._kind, name):
+            raise AttributeError(name)
+        return getattr(self.pin(), name)
+
+
+def string_node(value: Any) -> Node:
+    if is_symbol(value):
+        node: Node = value.node
+        return node
+    return text_node(value.decode() if isinstance(value, bytes) else value)
+
+
+class Items(Symbol):
+    """A list attribute."""
+
+    def __init__(self, node: Node, text_kind: type = bytes) -> None:
+        super().__init__(node)
+        self._text_kind = text_kind
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return list
+
+    def pin(self) -> Any:
+        raise Unsupported("it needs a whole list attribute as a Python value")
+
+    def __len__(self) -> int:
+        return int(current().choose(ir.length(self.node), PINNED_LENGTHS))
+
+    def __bool__(self) -> bool:
+        return bool(Number(ir.length(self.node)))
+
+    def __iter__(self) -> Iterator[Any]:
+        # An op wrapper copies the list item by item; it gets the whole list as one item.
+        if is_op_wrapper(sys._getframe(1)):
+            return iter([self])
+        return iter([self[index] for index in range(len(self))])
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            if index.step is not None:
+                return list(self)[index]
+            bounds = [ir.literal(None, "int") if b is None else number_node(b) for b in (index.start, index.stop)]
+            return type(self)(ir.primitive("slice", self.node.type, self.node, *filter(None, bounds)))
+        position = number_node(index)
+        if position is None or position.type != "int":
+            raise TypeError("list indices must be integers or slices")
+        return symbol_for(ir.item(self.node, position), text_kind=self._text_kind)
+
+    def _joined(self, first: Any, second: Any) -> Any:
+        parts = [side.node if is_symbol(side) else self._list_node(side) for side in (first, second)]
+        if None in parts:
+            return [*first, *second]
+        return type(self)(ir.list_of(parts, self.node.type))  # type: ignore[arg-type]
+
+    def _list_node(self, values: Any) -> Node | None:
+        nodes = [number_node(value) for value in values]
+        wanted = ir.element_type(self.node.type)
+        if all(node is not None and node.type == wanted for node in nodes):
+            return ir.make(Kind.LIST, self.node.type, None, *filter(None, nodes))
+        return None
+
+    def __add__(self, other: Any) -> Any:
+        return self._joined(self, other)
+
+    def __radd__(self, other: Any) -> Any:
+        return self._joined(other, self)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, list | tuple | Items):
+            return False
+        node = other.node if is_symbol(other) else self._list_node(other)  # type: ignore[union-attr]
+        if node is None or node.type != self.node.type:
+            return list(self) == list(other)
+        return decide(ir.primitive("same_items", "bool", self.node, node))
+
+    __hash__ = Symbol.__hash__
+
+
+class Shape(Items):
+    """A tensor's static shape, or a shape attribute. Reading an unknown dimension throws at run time."""
+
+    @property
+    def rank(self) -> Number:
+        return Number(ir.length(self.node))
+
+    ndims = rank
+
+    @property
+    def dims(self) -> "Shape":
+        return self
+
+    def __bool__(self) -> bool:
+        return True
+
+    def as_list(self) -> Items:
+        return Items(self.node)
+
+    def concatenate(self, other: Any) -> Any:
+        return self + other
+
+    def num_elements(self) -> Number:
+        return Number(ir.primitive("product", "int", self.node))
+
+    def is_fully_defined(self) -> bool:
+        whole = self.node.args[0] if self.node.tag == "slice" else self.node
+        if whole.tag != "static_shape":
+            raise Unsupported("it asks whether a computed shape is fully defined")
+        return decide(ir.primitive("has_static_shape", "bool", whole.args[0]))
+
+
+def symbol_for(node: Node, default: Any = OTHER, text_kind: type = bytes) -> Any:
+    if node.type == "bool":
+        return decide(node)
+    if node.type in ("int", "float"):
+        return Number(node, default)
+    if node.type == "string":
+        return Text(node, default, text_kind)
+    if node.type == "shape":
+        return Shape(ir.primitive("dimensions", "list(int)", node))
+    if node.type.startswith("list(") and node.type not in ("list(func)", ir.TENSORS):
+        return Items(node)
+    raise Unsupported(f"it reads an attribute of type {node.type}")

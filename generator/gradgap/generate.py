@@ -1,0 +1,36 @@
+"""Chooses the gradients that a library needs, and compiles them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gradgap.compiler.library import Library
+from gradgap.csharp.library import render_library
+from gradgap.errors import require_known_ops
+from gradgap.gap import missing_keys
+from gradgap.model.registry import BindingRegistry, TensorFlowRegistry
+from gradgap.sources import records
+
+
+@dataclass(frozen=True)
+class Generation:
+    library: Library
+    files: dict[str, str]
+
+
+def generate(
+    installed: TensorFlowRegistry, binding: BindingRegistry | None = None, ops: Sequence[str] | None = None
+) -> Generation:
+    """For `ops`; else for what `binding` lacks or gets wrong; else for every recorded release."""
+    from gradgap.compiler.compile import compile_library  # imports TensorFlow
+
+    faulty = {audit.binding.assembly_version: audit.faulty for audit in records.load_audits().values()}
+    if binding is not None and binding.identity.assembly_version in faulty:
+        faulty = {binding.identity.assembly_version: faulty[binding.identity.assembly_version]}
+    if ops is None:
+        bindings = records.load_bindings() if binding is None else [binding]
+        users_own = {op for op, name in installed.gradients.items() if name and not name.startswith("tensorflow.")}
+        wanted = {*missing_keys(installed, bindings), *users_own}.union(*faulty.values())
+        ops = sorted(wanted & installed.gradients.keys())
+    require_known_ops(ops, installed.gradients, what="TensorFlow registers no gradient for")
+    library = compile_library(ops, native=records.load_tensorflow())
+    return Generation(library, render_library(library, faulty))

@@ -1,0 +1,88 @@
+"""Builds the C# runner around a library, and runs cases on the real binding with it."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from gradgap import paths
+from gradgap.errors import GradGapError
+from gradgap.parity.outcome import Outcome
+from gradgap.parity.wire import decode_outcome
+from gradgap.parity.worker import Worker
+from gradgap.sources.binding import Binding
+from gradgap.sources.dotnet import Dotnet
+from gradgap.sources.native import native_library
+from gradgap.text import read_text
+
+_KEPT_BUILDS = 12
+
+
+class Setup(StrEnum):
+    STOCK = "stock"
+    REGISTER = "register"
+    REPAIR = "repair"
+
+
+def read_sources(library: Path) -> dict[str, str]:
+    """The C# of a generated library, given its folder or the one above."""
+    folder = library / "GradGap" if (library / "GradGap").is_dir() else library
+    if not (folder / "Gradients.cs").is_file():
+        raise GradGapError(f"{library} holds no generated library. `gradgap generate` writes one.")
+    files = (path.relative_to(folder) for path in sorted(folder.rglob("*.cs")))
+    return {file.as_posix(): read_text(folder / file) for file in files if file.parts[0] not in ("bin", "obj")}
+
+
+def build_program(dotnet: Dotnet, binding: Binding, sources: Mapping[str, str]) -> Path:
+    """Compiles an executable against the binding, or finds it in the cache."""
+    sources = {name: text for name, text in sources.items() if name.endswith(".cs")}
+    digest = hashlib.sha256(json.dumps([sources, dotnet.runtime_version], sort_keys=True).encode())
+    for assembly in binding.assemblies:
+        digest.update(assembly.read_bytes())
+    builds = paths.cache_dir() / "programs"
+    folder = builds / digest.hexdigest()[:24]
+    if not folder.is_dir():
+        builds.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=builds, prefix=".") as scratch:
+            staged = Path(scratch, "bin")
+            files = [Path(scratch, f"{index}-{Path(name).name}") for index, name in enumerate(sources)]
+            for file, text in zip(files, sources.values(), strict=True):
+                file.write_text(text, encoding="utf-8")
+            dotnet.compile(files, staged / "program.dll", binding.assemblies, executable=True)
+            for assembly in binding.assemblies:
+                shutil.copy(assembly, staged)
+            # Another process may have built the same one meanwhile.
+            with suppress(OSError):
+                staged.rename(folder)
+        _forget_old_builds(builds)
+    folder.touch()
+    return folder / "program.dll"
+
+
+def _forget_old_builds(builds: Path) -> None:
+    with suppress(OSError):
+        for old in sorted(builds.glob("[!.]*"), key=lambda path: path.stat().st_mtime)[:-_KEPT_BUILDS]:
+            shutil.rmtree(old, ignore_errors=True)
+
+
+def build_runner(dotnet: Dotnet, binding: Binding, library: Mapping[str, str]) -> Path:
+    runner = {f"parity/{path.name}": path.read_text("utf-8") for path in (paths.TEMPLATES / "parity").glob("*.cs")}
+    return build_program(dotnet, binding, {**library, **runner})
+
+
+class DotnetSide:
+    def __init__(
+        self, dotnet: Dotnet, runner: Path, setup: Setup, timeout: float, op_libraries: Sequence[Path] = ()
+    ) -> None:
+        command = [dotnet.executable, runner, native_library(), setup, *op_libraries]
+        env = {"TF_CPP_MIN_LOG_LEVEL": "3", **dotnet.env()}
+        self.worker = Worker("TensorFlow.NET", list(map(str, command)), timeout, env)
+
+    def run(self, request: Mapping[str, Any], mode: str, substitute: str | None = None) -> Outcome:
+        line = json.dumps({**request, "mode": mode, "substitute": substitute})
+        return decode_outcome(json.loads(self.worker.ask(line)))

@@ -1,0 +1,117 @@
+"""Feeds cases to both sides, which work side by side."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from gradgap.model.case import Case
+from gradgap.model.op_def import OpDef
+from gradgap.model.results import FailureKind
+from gradgap.parity.cases import ops_with_cases
+from gradgap.parity.dotnet_side import DotnetSide, Setup
+from gradgap.parity.outcome import Reference
+from gradgap.parity.python_side import NoReference, PythonSide
+from gradgap.parity.results import EAGER, MODES, Comparison
+from gradgap.parity.verdict import Failure, describe_error, judge
+from gradgap.parity.wire import encode_case
+from gradgap.parity.worker import WorkerLost
+from gradgap.sources.dotnet import Dotnet
+
+DEFAULT_TIMEOUT = 60.0
+_MOST_RUNNERS = 2
+_LOOK_AHEAD = 256
+
+
+class Harness:
+    """Use it in a `with` block, which leaves no child process behind."""
+
+    def __init__(
+        self,
+        dotnet: Dotnet,
+        runner: Path,
+        op_defs: Mapping[str, OpDef],
+        *,
+        imports: Sequence[str] = (),
+        op_libraries: Sequence[Path] = (),
+        timeout: float = DEFAULT_TIMEOUT,
+    ) -> None:
+        self.python = PythonSide(imports, timeout)
+        self._dotnet, self._runner, self._op_defs = dotnet, runner, op_defs
+        self._op_libraries, self._timeout = op_libraries, timeout
+        self._sides: dict[tuple[int, Setup], DotnetSide] = {}
+        self._lock = threading.Lock()
+        self._is_closed = False
+        self._pool = ThreadPoolExecutor(min(_MOST_RUNNERS, os.cpu_count() or 1))
+
+    def __enter__(self) -> "Harness":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._is_closed = True
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        for side in (self.python, *self._sides.values()):
+            side.worker.close()
+        self._pool.shutdown()
+
+    def run(
+        self, cases: Iterable[Case], setup: Setup, modes: Sequence[str] = MODES, substitute: str | None = None
+    ) -> Iterator[list[Comparison]]:
+        """The comparisons of each case, in order."""
+        pending: deque[Future[list[Comparison]]] = deque()
+        for case in cases:
+            pending.append(self._pool.submit(self.compare, case, self.reference(case), setup, modes, substitute))
+            while pending and (pending[0].done() or len(pending) > _LOOK_AHEAD):
+                yield pending.popleft().result()
+        for future in pending:
+            yield future.result()
+
+    def reference(self, case: Case) -> Reference | Failure:
+        try:
+            reference = self.python.reference(case)
+        except NoReference as error:
+            return Failure(FailureKind.NO_REFERENCE, f"Python's forward pass raises {' '.join(str(error).split())[:300]}")
+        except WorkerLost as loss:
+            return Failure(loss.kind, str(loss))
+        # A case that stopped doing what it was written for must not pass by both sides throwing.
+        if bool(reference.outcome.error_type) != case.expects_error and case.op in ops_with_cases():
+            did = f"raises {describe_error(reference.outcome)}" if reference.outcome.error_type else "does not raise"
+            return Failure(FailureKind.NO_REFERENCE, f"Python {did}")
+        return reference
+
+    def compare(
+        self,
+        case: Case,
+        reference: Reference | Failure,
+        setup: Setup,
+        modes: Sequence[str] = MODES,
+        substitute: str | None = None,
+    ) -> list[Comparison]:
+        # tf.gradients has no unconnected_gradients in the binding.
+        modes = [mode for mode in modes if mode == EAGER or not case.zero_if_unconnected]
+        if isinstance(reference, Failure):
+            # Cases that were guessed from a signature are only proposals.
+            is_proposal = reference.kind is FailureKind.NO_REFERENCE and case.op not in ops_with_cases()
+            return [] if is_proposal else [Comparison(case, mode, reference) for mode in modes]
+        request = encode_case(case, reference, self._op_defs.__getitem__)
+        comparisons = []
+        for mode in modes:
+            try:
+                outcome = self._side(setup).run(request, mode, substitute)
+            except WorkerLost as loss:
+                comparisons.append(Comparison(case, mode, Failure(loss.kind, str(loss)), reference))
+            else:
+                comparisons.append(Comparison(case, mode, judge(case, reference.outcome, outcome), reference, outcome))
+        return comparisons
+
+    def _side(self, setup: Setup) -> DotnetSide:
+        key = (threading.get_ident(), setup)
+        with self._lock:
+            if key not in self._sides:
+                self._sides[key] = DotnetSide(self._dotnet, self._runner, setup, self._timeout, self._op_libraries)
+                if self._is_closed:
+                    self._sides[key].worker.close()
+            return self._sides[key]

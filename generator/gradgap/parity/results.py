@@ -1,0 +1,75 @@
+"""What a parity run found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from gradgap.model.case import Case
+from gradgap.model.registry import BindingIdentity
+from gradgap.parity.outcome import Outcome, Reference
+from gradgap.parity.verdict import Failure
+
+EAGER = "eager"
+MODES = (EAGER, "graph", "graph-unknown-dims")
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    case: Case
+    mode: str
+    failure: Failure | None
+    reference: Reference | None = None
+    binding: Outcome | None = None
+
+    @property
+    def op(self) -> str:
+        return self.case.op
+
+    @property
+    def name(self) -> str:
+        """As baselines spell it."""
+        return f"{self.case.name}[{self.mode}]"
+
+    @property
+    def hit_a_stub(self) -> bool:
+        error = self.binding.error if self.binding and self.binding.error_type == "NotImplementedException" else ""
+        return error.startswith(f"No gradient for {self.op}:")
+
+
+@dataclass(frozen=True)
+class Results:
+    binding: BindingIdentity
+    tensorflow: str
+    is_stock: bool
+    ops: tuple[str, ...]  # all that were asked for, with or without cases
+    comparisons: Sequence[Comparison]
+
+    @cached_property
+    def by_op(self) -> dict[str, list[Comparison]]:
+        grouped: dict[str, list[Comparison]] = {op: [] for op in self.ops}
+        for comparison in self.comparisons:
+            grouped[comparison.op].append(comparison)
+        return grouped
+
+    @cached_property
+    def failures(self) -> list[Comparison]:
+        return [comparison for comparison in self.comparisons if comparison.failure]
+
+    @cached_property
+    def verified(self) -> frozenset[str]:
+        """Every case passed, on the tape and in a graph. A stub that throws as Python does is still a stub."""
+        return frozenset(
+            op
+            for op, comparisons in self.by_op.items()
+            if {each.mode == EAGER for each in comparisons} == {True, False}
+            and not any(each.failure or each.hit_a_stub for each in comparisons)
+        )
+
+    @cached_property
+    def verified_twice(self) -> frozenset[str]:
+        """Verified, with second derivatives that are numbers."""
+        return self.verified & {
+            each.op
+            for each in self.comparisons
+            if each.case.order == 2 and each.binding and any(grad is not None for grad in each.binding.gradients)
+        }

@@ -1,0 +1,84 @@
+"""Compares what the two sides returned."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from gradgap.model.case import Case
+from gradgap.model.results import FailureKind
+from gradgap.parity.cases import tolerance
+from gradgap.parity.outcome import Gradient, Outcome
+
+_DISABLED = "Gradient explicitly disabled. Reason: "
+# How the binding and the library say that there is no gradient. Any other exception is a fault.
+_NO_GRADIENT = re.compile(r"No gradient (defined )?for|not find op_name|was not present in the dictionary")
+
+
+@dataclass(frozen=True)
+class Failure:
+    kind: FailureKind
+    detail: str
+
+
+def source_names(case: Case) -> list[str]:
+    incoming = [f"incoming gradient {index}" for index in range(len(case.targets))] if case.order == 2 else []
+    return [*case.sources, *incoming]
+
+
+def judge(case: Case, python: Outcome, binding: Outcome) -> Failure | None:
+    if python.error_type:
+        return _judge_error(python, binding)
+    if binding.error_type:
+        return Failure(FailureKind.THROWS, describe_error(binding))
+    pairs = zip(source_names(case), python.gradients, binding.gradients, strict=True)
+    return next(filter(None, (_compare(case.op, *pair) for pair in pairs)), None)
+
+
+def describe_error(outcome: Outcome) -> str:
+    stage = " (in the forward pass)" if outcome.in_forward else ""
+    return f"{outcome.error_type}{stage}: {' '.join(outcome.error.split())[:300]}"
+
+
+def _judge_error(python: Outcome, binding: Outcome) -> Failure | None:
+    if not binding.error_type:
+        return Failure(FailureKind.DOES_NOT_THROW, f"returns a result where Python raises {describe_error(python)}")
+    if _DISABLED in python.error:
+        agrees = binding.error_type == "LookupError" and python.error.partition(_DISABLED)[2] in binding.error
+    else:
+        agrees = not binding.in_forward and bool(_NO_GRADIENT.search(binding.error))
+    if agrees:
+        return None
+    return Failure(FailureKind.THROWS, f"{describe_error(binding)}, where Python raises {describe_error(python)}")
+
+
+def _compare(op: str, source: str, expected: Gradient, actual: Gradient) -> Failure | None:
+    if expected is None or actual is None:
+        if expected is actual:
+            return None
+        return Failure(FailureKind.NULL, f"{source}: Python {show(expected)}, binding {show(actual)}")
+    if expected.dtype != actual.dtype:
+        return Failure(FailureKind.WRONG_DTYPE, f"{source}: Python {expected.dtype}, binding {actual.dtype}")
+    if expected.shape != actual.shape:
+        return Failure(FailureKind.WRONG_SHAPE, f"{source}: Python {expected.shape}, binding {actual.shape}")
+    rtol, atol = tolerance(op, expected.dtype.name)
+    wide = np.result_type(expected.dtype, np.float64)
+    differs = ~np.isclose(actual.astype(wide), expected.astype(wide), rtol, atol, equal_nan=True)
+    if not differs.any():
+        return None
+    index = tuple(int(position) for position in np.argwhere(differs)[0])
+    detail = f"{source}{list(index)}: Python {expected[index]!s}, binding {actual[index]!s}"
+    return Failure(FailureKind.WRONG_VALUE, f"{detail} ({differs.sum()} of {differs.size} differ)")
+
+
+def show(array: Gradient) -> str:
+    if array is None:
+        return "null"
+    if array.size == 0:
+        return f"empty {array.shape}"
+    text = np.array2string(array, separator=", ", threshold=48, formatter={"all": _number})
+    return " ".join(text.split())
+
+
+def _number(value: object) -> str:
+    return f"{value:.5g}" if isinstance(value, np.inexact) else str(value)

@@ -1,0 +1,91 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using System.Reflection;
+using Tensorflow;
+using Tensorflow.Gradients;
+using static Tensorflow.Binding;
+
+namespace GradGap.Parity
+{
+    /// <summary>Runs a case on the binding's GradientTape.</summary>
+    sealed class EagerRun
+    {
+        /// <summary>
+        /// A tape takes one target, and old releases take no incoming gradient. So the targets feed a
+        /// made-up op whose gradient hands each of them its own.
+        /// </summary>
+        public const string SeedOp = "GradGapSeed";
+
+        readonly Case _case;
+
+        public EagerRun(Case test) => _case = test;
+
+        public Packed[] Run()
+        {
+            try
+            {
+                var values = _case.Prepare(input => input.ToTensor(), NewVariable);
+                var sources = _case.Sources.Select(name => values[name]).ToArray();
+                var incoming = _case.Incoming.Select(each => each.ToTensor()).ToArray();
+                Tensor First(Tensor source)
+                {
+                    var tape = Open(sources, persistent: false);
+                    return Gradient(tape, Seed(_case.Forward(values), incoming), source);
+                }
+
+                if (!_case.IsSecondOrder)
+                    return sources.Select(source => Pack(First(source))).ToArray();
+                var all = sources.Concat(incoming).ToArray();
+                var outer = Open(all, persistent: true);
+                var used = sources.Select(First).Zip(_case.Weights).Where(pair => pair.Second != null).ToArray();
+                if (used.Any(pair => pair.First is null))
+                    throw new InvalidOperationException("A first-order gradient is null.");
+                var seed = Seed(used.Select(pair => pair.First).ToArray(), used.Select(pair => pair.Second.ToTensor()).ToArray());
+                return all.Select(source => Pack(Gradient(outer, seed, source))).ToArray();
+            }
+            finally
+            {
+                tf.GetTapeSet().Clear();
+                // A failing wrapper of the binding can leave it in graph mode.
+                while (!tf.Context.executing_eagerly())
+                    tf.Context.restore_mode();
+            }
+        }
+
+        Tensor NewVariable(Packed value)
+        {
+            var dtype = (TF_DataType)value.dtype;
+            var handle = Seam.Run("VarHandleOp", new object[0], "dtype", dtype, "shape", Values.ShapeOf(value.shape), "shared_name", tf.Context.shared_name())[0];
+            Seam.Run("AssignVariableOp", new object[] { handle, value.ToTensor() });
+            return handle;
+        }
+
+        static GradientTape Open(Tensor[] watched, bool persistent)
+        {
+            var tape = tf.GradientTape(persistent);
+            foreach (var tensor in watched)
+                tape.watch(tensor);
+            return tape;
+        }
+
+        static Tensor Seed(Tensor[] targets, Tensor[] gradients)
+        {
+            var seed = Seam.FromBytes(new byte[sizeof(float)], new long[0], TF_DataType.TF_FLOAT);
+            tf.Runner.RecordGradient(SeedOp, targets, new object[] { "gradients", gradients }, new[] { seed });
+            return seed;
+        }
+
+        Tensor Gradient(GradientTape tape, Tensor target, Tensor source)
+        {
+            if (!_case.ZeroIfUnconnected)
+                return tape.gradient(target, source);
+            var method = typeof(GradientTape).GetMethod("gradient", new[] { typeof(Tensor), typeof(Tensor), typeof(List<Tensor>), typeof(string) })
+                ?? throw new NotSupportedException("This release's tape has no unconnected_gradients.");
+            return (Tensor)method.Invoke(tape, new object[] { target, source, null, "zero" });
+        }
+
+        static Packed Pack(Tensor tensor)
+            => tensor is null ? null : new Packed((int)tensor.dtype, Seam.StaticShape(tensor), Seam.BytesOf(tensor));
+    }
+}

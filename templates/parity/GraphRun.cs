@@ -1,0 +1,100 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using Tensorflow;
+using static Tensorflow.Binding;
+using static Tensorflow.TF_DataType;
+
+namespace GradGap.Parity
+{
+    /// <summary>Runs a case through the binding's tf.gradients and a Session.</summary>
+    sealed class GraphRun
+    {
+        // Optimising a graph that runs once costs more than running it, and could hide a fault.
+        static readonly ConfigProto Plain = new()
+        {
+            InterOpParallelismThreads = -1,
+            GraphOptions = new GraphOptions
+            {
+                OptimizerOptions = new OptimizerOptions { OptLevel = OptimizerOptions.Types.Level.L0 },
+                RewriteOptions = new RewriterConfig { DisableMetaOptimizer = true },
+            },
+        };
+
+        readonly Case _case;
+        readonly string _mode;
+
+        public GraphRun(Case test, string mode) => (_case, _mode) = (test, mode);
+
+        public Packed[] Run()
+        {
+            var graph = new Graph().as_default();
+            try
+            {
+                var values = _case.Prepare(NewInput, NewVariable);
+                var sources = _case.Sources.Select(name => values[name]).ToArray();
+                var incoming = _case.Incoming.Select(NewInput).ToArray();
+                var gradients = tf.gradients(_case.Forward(values), sources, incoming);
+                if (_case.IsSecondOrder)
+                {
+                    var used = gradients.Zip(_case.Weights).Where(pair => pair.Second != null).ToArray();
+                    if (used.Any(pair => pair.First is null))
+                        throw new InvalidOperationException("A first-order gradient is null.");
+                    var weights = used.Select(pair => NewInput(pair.Second)).ToArray();
+                    gradients = tf.gradients(used.Select(pair => pair.First).ToArray(), sources.Concat(incoming).ToArray(), weights);
+                }
+                return Fetch(graph, gradients);
+            }
+            finally
+            {
+                graph.Exit();
+                while (!tf.Context.executing_eagerly())
+                    tf.Context.restore_mode();
+            }
+        }
+
+        /// <summary>A placeholder hides its default's value and as much of its shape as the mode says.</summary>
+        Tensor NewInput(Packed value)
+        {
+            if (_mode == "graph")
+                return value.ToTensor();
+            var shape = _mode == "graph-unknown-rank" ? Values.UnknownShape : Values.ShapeOf(value.shape.Select(_ => -1L).ToArray());
+            return Seam.Run("PlaceholderWithDefault", new object[] { value.ToTensor() }, "shape", shape)[0];
+        }
+
+        readonly List<Operation> _initializers = new();
+
+        Tensor NewVariable(Packed value)
+        {
+            var initial = NewInput(value);
+            var shape = initial.rank < 0 ? Values.UnknownShape : Values.ShapeOf(initial.shape.dims);
+            var name = $"variable{_initializers.Count}";
+            var handle = Seam.Run("VarHandleOp", new object[0], "dtype", initial.dtype, "shape", shape, "shared_name", name)[0];
+            var attrs = new Dictionary<string, AttrValue> { ["dtype"] = AttrValues.ToProto(initial.dtype) };
+            _initializers.Add(handle.graph.create_op("AssignVariableOp", new[] { handle, initial }, null, attrs: attrs));
+            return handle;
+        }
+
+        /// <summary>A Session cannot return half or complex values, so everything comes back as bytes.</summary>
+        Packed[] Fetch(Graph graph, Tensor[] gradients)
+        {
+            var present = gradients.Where(gradient => gradient is not null).ToArray();
+            var fetches = present.SelectMany(gradient => new[]
+            {
+                Seam.Run("Shape", new object[] { gradient }, "out_type", TF_INT64)[0],
+                Seam.Run("Bitcast", new object[] { gradient }, "type", TF_UINT8)[0],
+            }).ToArray();
+            if (present.Length == 0)
+                return new Packed[gradients.Length];
+            using var session = new Session(graph, Plain);
+            foreach (var initializer in _initializers)
+                session.run(initializer);
+            var results = new Queue<byte[]>(session.run(fetches).Select(Seam.BytesOf));
+            return gradients.Select(gradient => gradient is null
+                ? null
+                : new Packed((int)gradient.dtype, Longs(results.Dequeue()), results.Dequeue())).ToArray();
+        }
+
+        static long[] Longs(byte[] bytes) => System.Runtime.InteropServices.MemoryMarshal.Cast<byte, long>(bytes).ToArray();
+    }
+}

@@ -1,0 +1,37 @@
+using System;
+using System.Collections.Generic;
+using Tensorflow;
+
+namespace GradGap
+{
+    // Writes to the binding's dictionary of gradients.
+    internal static partial class Seam
+    {
+        static readonly object Registering = new();
+
+        public static string BindingVersion => typeof(ops).Assembly.GetName().Version.ToString();
+
+        /// <summary>Adds the gradients that are missing and replaces the built-in ones that are named.</summary>
+        /// <returns>The keys that changed.</returns>
+        public static List<string> Install(
+            Dictionary<string, Func<Operation, Tensor[], Tensor[]>> gradients, string[] replace)
+        {
+            lock (Registering)
+            {
+                ops.RegisterFromAssembly();
+                var changed = new List<string>();
+                foreach (var pair in gradients)
+                {
+                    var (op, function) = (pair.Key, pair.Value);
+                    // A gradient that the user registered is theirs, and stays.
+                    if (ops.gradientFunctions.TryGetValue(op, out var present)
+                        && !(Array.IndexOf(replace, op) >= 0 && present?.Method.Module == typeof(ops).Module))
+                        continue;
+                    ops.gradientFunctions[op] = function is null ? null : Scoped(function);
+                    changed.Add(op);
+                }
+                return changed;
+            }
+        }
+    }
+}

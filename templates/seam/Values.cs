@@ -1,0 +1,66 @@
+using System;
+using System.Collections;
+using System.Collections.Generic;
+using System.Globalization;
+using System.Linq;
+using Tensorflow;
+
+namespace GradGap
+{
+    /// <summary>Python's meaning of the operations on numbers, lists and strings where C#'s differs.</summary>
+    internal static class Values
+    {
+        public static long FloorDiv(long x, long y) => (x - FloorMod(x, y)) / y;
+
+        public static double FloorDiv(double x, double y) => Math.Round(Divide(x - FloorMod(x, y), y));
+
+        public static long FloorMod(long x, long y) => x % y is var rest && rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+
+        public static double FloorMod(double x, double y) => x % y is var rest && rest != 0 && (rest < 0) != (y < 0) ? rest + y : rest;
+
+        public static double Divide(double x, double y)
+            => y != 0 ? x / y : throw new DivideByZeroException("A gradient divides by an attribute or a size that is zero.");
+
+        /// <summary>A negative index counts from the end.</summary>
+        public static T At<T>(this T[] items, long index) => items[index < 0 ? index + items.Length : index];
+
+        public static T[] Between<T>(this T[] items, long? start, long? end)
+        {
+            int Clamp(long index) => (int)Math.Max(0, Math.Min(items.Length, index < 0 ? index + items.Length : index));
+            var first = Clamp(start ?? 0);
+            return items.Skip(first).Take(Clamp(end ?? items.Length) - first).ToArray();
+        }
+
+        public static T[] ForEach<T>(long count, Func<long, T> item)
+            => Enumerable.Range(0, (int)Math.Max(0, count)).Select(i => item(i)).ToArray();
+
+        public static T[] Join<T>(params T[][] lists) => lists.SelectMany(list => list).ToArray();
+
+        public static bool SameItems<T>(T[] first, T[] second) => first.SequenceEqual(second);
+
+        public static long Product(long[] items) => items.Aggregate(1L, (product, item) => product * item);
+
+        public static string[] SplitAt(this string text, string separator) => text.Split(new[] { separator }, StringSplitOptions.None);
+
+        public static long Find(this string text, string part) => text.IndexOf(part, StringComparison.Ordinal);
+
+        public static string Keep(this string text, string characters)
+            => new(text.Where(each => characters.IndexOf(each) >= 0).ToArray());
+
+        public static TensorShapeProto UnknownShape => new() { UnknownRank = true };
+
+        public static TensorShapeProto ShapeOf(long[] dims)
+            => new() { Dim = { dims.Select(size => new TensorShapeProto.Types.Dim { Size = size }) } };
+
+        public static long[] Dimensions(TensorShapeProto shape) => shape.UnknownRank
+            ? throw new NotSupportedException("A gradient needs the sizes in a shape attribute of unknown rank.")
+            : shape.Dim.Select(dim => dim.Size).ToArray();
+
+        public static string Show(object value) => value switch
+        {
+            string text => text,
+            IEnumerable items => $"[{string.Join(", ", items.Cast<object>().Select(Show))}]",
+            _ => Convert.ToString(value, CultureInfo.InvariantCulture),
+        };
+    }
+}
