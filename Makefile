@@ -27,10 +27,11 @@ $(INSTALLED): requirements.lock pyproject.toml
 dotnet: $(INSTALLED) ## find a .NET SDK, or install conda-forge's
 	@$(PY) scripts/ensure_dotnet.py
 
-regenerate: $(INSTALLED) ## rewrite op_defs/ and output_cs/
+regenerate: $(INSTALLED) ## rewrite op_defs/, output_cs/ and docs/gradients.md
 	@$(PY) scripts/ensure_dotnet.py --to-record
-	$(PY) -m gradgap record
+	$(PY) -m gradgap record --catalogue
 	$(PY) -m gradgap generate --out output_cs --record
+	$(PY) -m gradgap report --out docs/gradients.md
 
 test: dotnet ## run the tests; ARGS goes to pytest
 	$(PY) -m pytest -n $(WORKERS) $(ARGS)

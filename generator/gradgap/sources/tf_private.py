@@ -7,10 +7,13 @@ from gradgap.sources.quiet import quiet_import
 
 with quiet_import():
     import tensorflow as tf
+    from tensorflow.core.framework import variable_pb2
+    from tensorflow.core.protobuf import saved_model_pb2
     from tensorflow.python.eager import backprop, context, execute
     from tensorflow.python.framework import (
         constant_op,
         kernels,
+        op_callbacks,
         op_def_library,
         op_def_registry,
         ops,
@@ -20,9 +23,11 @@ with quiet_import():
     from tensorflow.python.ops import array_ops, cond, control_flow_assert, handle_data_util, math_ops, resource_variable_ops
     from tensorflow.python.util import deprecation
 
+FuncGraph = tf.__internal__.FuncGraph
 gradient_registry = ops._gradient_registry._registry
 
 __all__ = [
+    "FuncGraph",
     "array_ops",
     "backprop",
     "cond",
@@ -35,11 +40,14 @@ __all__ = [
     "deprecation",
     "handle_data_util",
     "math_ops",
+    "op_callbacks",
     "op_def_library",
     "op_def_registry",
     "ops",
     "resource_variable_ops",
+    "saved_model_pb2",
     "tensor_conversion_registry",
     "tensor_util",
     "tf",
+    "variable_pb2",
 ]

@@ -1,0 +1,1 @@
+"""Builds the catalogue by running TensorFlow, in a child process."""

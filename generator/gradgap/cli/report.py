@@ -1,0 +1,48 @@
+"""`gradgap report`."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gradgap import paths
+from gradgap.diagnose.knowledge import Knowledge
+from gradgap.report.csharp_methods import read_methods
+from gradgap.report.gradient_list import as_markdown
+from gradgap.report.page import as_html
+from gradgap.text import write_text
+
+
+class Format(StrEnum):
+    HTML = "html"
+    MARKDOWN = "markdown"
+
+
+def command(
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out",
+            "-o",
+            metavar="FILE",
+            help="A file, an existing folder, or - for standard output. Default: gradgap-report.html.",
+        ),
+    ] = None,
+    output_format: Annotated[
+        Format | None,
+        typer.Option("--format", case_sensitive=False, help="Default: markdown for a .md file, else html."),
+    ] = None,
+) -> None:
+    """Write the catalogue of every op and Python function, as one self-contained page."""
+    out = out or Path()
+    markdown = output_format is Format.MARKDOWN or (output_format is None and out.suffix.lower() == ".md")
+    knowledge = Knowledge()
+    text = as_markdown(knowledge) if markdown else as_html(knowledge, read_methods(paths.LIBRARY))
+    if str(out) == "-":
+        sys.stdout.buffer.write(text.encode())
+        return
+    if out.is_dir():
+        out /= "gradgap-report.md" if markdown else "gradgap-report.html"
+    print(f"{out}: {'written' if write_text(out, text) else 'unchanged'}")

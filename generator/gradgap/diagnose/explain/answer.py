@@ -1,0 +1,47 @@
+"""What `explain` found."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from gradgap.diagnose.knowledge import Fix
+from gradgap.model.catalogue import Facts
+
+
+class Kind(StrEnum):
+    OP = "op"
+    FUNCTION = "function"
+    MISSING_GRADIENT = "missing-gradient"
+    GRADIENT_THREW = "gradient-threw"
+    TAPE_FAULT = "tape-fault"
+    NULL_GRADIENT = "null-gradient"
+    DISABLED = "gradient-disabled"
+    STUB = "stub"
+    UNSUPPORTED_VALUE = "unsupported-value"
+    TAPE_DUMP = "tape-dump"
+    UNRELATED = "unrelated"
+    UNRECOGNISED = "unrecognised"
+
+
+class Role(StrEnum):
+    ASKED = "asked"
+    AT_FAULT = "at-fault"
+    FAILS_NEXT = "fails-next"
+    ON_PATH = "on-path"  # a function's gradient goes through it
+    OFF_PATH = "off-path"
+
+
+@dataclass(frozen=True)
+class Mention:
+    op: str
+    role: Role
+    fix: Fix
+
+
+@dataclass(frozen=True)
+class Answer:
+    kind: Kind
+    summary: str
+    fix: Fix
+    ops: tuple[Mention, ...] = ()  # the op at fault first
+    function: Facts | None = None
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,108 @@
+"""Answers for an op or a Python function, however its name is written."""
+
+import re
+
+from gradgap.diagnose.explain.answer import Answer, Kind, Mention, Role
+from gradgap.diagnose.explain.paste import clean
+from gradgap.diagnose.knowledge import Fix, Knowledge
+from gradgap.diagnose.phrases import verdict_phrase
+from gradgap.errors import GradGapError, nearest
+from gradgap.model.catalogue import Facts, Verdict
+
+_LONGEST = 200
+_NAME = re.compile(r"(\.?[A-Za-z_][\w.]*?)\.?(?:\(.*\))?[;.,?]?", re.DOTALL)
+_PREFIXES = (
+    (r"tensorflow\.", "tf."),
+    (r"tf\.compat\.v[12]\.", "tf."),
+    (r"(?:tf\.(?:python\.)?)?(?:tf_)?keras\.(?:src\.)?", "tf.keras."),
+    (r"(?:k|kb|backend)\.", "tf.keras.backend."),
+    (r"(?:tf\.)?raw_ops\.", ""),
+)
+_SMOOTH = "Keep it off the path from the weights to the loss, or put a differentiable stand-in there."
+_PYTHON_FIXES = {
+    Verdict.LEAVES_TAPE: "Keep the value a tensor: compute with tf functions until the loss is done.",
+    Verdict.NO_GRADIENT: _SMOOTH,
+    Verdict.ZERO: _SMOOTH,
+    Verdict.DISABLED: "Use tf.stop_gradient if that part may count as a constant.",
+    Verdict.NOT_IMPLEMENTED: "Keep it off the path with tf.stop_gradient, or wrap it in tf.custom_gradient.",
+}
+
+
+def as_name(text: str) -> str | None:
+    """The name, if the text is nothing else, without quotes or a call's arguments."""
+    if len(text) > _LONGEST:
+        return None
+    bare = clean(text).strip("'\n ")
+    if re.fullmatch(r"\S*\.numpy(?:\(\))?", bare) or bare in ("numpy", "numpy()"):
+        return "tf.Tensor.numpy"
+    match = _NAME.fullmatch(bare)
+    return match[1] if match else None
+
+
+def explain_name(name: str, knowledge: Knowledge) -> Answer | None:
+    spelling = name.lower().lstrip(".")
+    for pattern, usual in _PREFIXES:
+        spelling = re.sub(f"^{pattern}", usual, spelling)
+    functions = _functions(knowledge)
+    # The binding's methods are in snake case, and a bare word may be either: an op's own name comes first.
+    op = knowledge.by_lower_case.get(spelling)
+    function = None if op else functions.get(spelling) or functions.get(f"tf.{spelling}")
+    if not op and not function and "." not in spelling:
+        function = next((f for alias, f in functions.items() if alias.endswith(f".{spelling}")), None)
+        op = None if function else knowledge.by_lower_case.get(spelling.replace("_", ""))
+    if op:
+        return explain_op(op, knowledge)
+    return explain_function(function, knowledge) if function else None
+
+
+def unknown_name(name: str, knowledge: Knowledge) -> GradGapError:
+    names = [
+        alias for facts in knowledge.catalogue.functions.values() for alias in (facts.name, *facts.aliases)
+    ]
+    last = name.rpartition(".")[2].lower()
+    spelt = re.sub(r"^K\.", "tf.keras.backend.", name)
+    same = [alias for alias in names if alias.lower().endswith(f".{last}")]
+    matches = same[:3] or nearest(spelt, names if "." in name else knowledge.ops)
+    hint = f" Did you mean {' or '.join(matches)}?" if matches else ""
+    return GradGapError(f"{name!r} is no op, catalogued function or file.{hint}")
+
+
+def explain_op(op: str, knowledge: Knowledge) -> Answer:
+    fix = knowledge.fix(op)
+    summary = f"{op}: {verdict_phrase(knowledge.facts(op))}."
+    return Answer(Kind.OP, summary, fix, (Mention(op, Role.ASKED, fix),))
+
+
+def explain_function(facts: Facts, knowledge: Knowledge) -> Answer:
+    # Where nothing floating comes out, the op that made the result is the one to blame.
+    discrete = facts.verdict is Verdict.NO_GRADIENT and facts.reason.startswith("it returns")
+    blocker = facts.blocker or (_discrete_op(facts, knowledge) if discrete else "")
+    roles = dict.fromkeys([blocker] if blocker else [], Role.AT_FAULT)
+    for op in (*facts.ops, *facts.path):
+        roles.setdefault(op, Role.ON_PATH if op in facts.path else Role.OFF_PATH)
+    mentions = tuple(Mention(op, role, knowledge.fix(op)) for op, role in roles.items())
+
+    notes = []
+    if facts.verdict is Verdict.UNKNOWN:
+        fix = Fix("Scan a function that calls it.", command="gradgap scan file.py:function")
+    elif facts.verdict in _PYTHON_FIXES:
+        fix = Fix(_PYTHON_FIXES[facts.verdict])
+    else:
+        fix = knowledge.fix_all(facts.path)
+        if facts.ops and not facts.path:
+            fix = Fix("None in Python. For TensorFlow.NET, explain the ops that your C# runs.")
+            notes.append("It brings a gradient of its own, so Python asks for none of its ops'.")
+    summary = f"{facts.name}: {verdict_phrase(facts)}."
+    return Answer(Kind.FUNCTION, summary, fix, mentions, facts, tuple(notes))
+
+
+def _discrete_op(facts: Facts, knowledge: Knowledge) -> str:
+    stopping = [op for op in facts.ops if knowledge.facts(op).verdict is Verdict.NO_GRADIENT]
+    return stopping[0] if len(stopping) == 1 else ""
+
+
+def _functions(knowledge: Knowledge) -> dict[str, Facts]:
+    """By every alias in lower case; tf.* and tf.math.* first, where a bare word should land."""
+    aliases = [(a, f) for f in knowledge.catalogue.functions.values() for a in (f.name, *f.aliases)]
+    aliases.sort(key=lambda pair: (pair[0].count("."), "keras" in pair[0], "image" in pair[0], pair[0]))
+    return {alias.lower(): facts for alias, facts in aliases}

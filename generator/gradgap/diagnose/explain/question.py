@@ -1,0 +1,59 @@
+"""Works out whether WHAT is a name, a file, standard input or a pasted error."""
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from gradgap.diagnose.explain.answer import Answer, Kind
+from gradgap.diagnose.explain.errors import explain_error
+from gradgap.diagnose.explain.names import as_name, explain_name, unknown_name
+from gradgap.diagnose.knowledge import Knowledge
+from gradgap.errors import GradGapError
+from gradgap.text import decode, read_text
+
+LIMIT = 8 * 1024 * 1024
+_PATH = re.compile(
+    r"(?:[A-Za-z]:\\|[~.]{0,2}/)[^\n:']*|[^\s:']*[/\\][^\s:']*|[^\n:']*\.(?:txt|log|jsonl?|md)"
+)
+
+
+def explain(words: Sequence[str], knowledge: Knowledge) -> Answer:
+    what = " ".join(words)
+    if what == "-" or (not words and sys.stdin is not None and not sys.stdin.isatty()):
+        return _from_text(_standard_input(), "standard input", knowledge)
+    if not what.strip():
+        raise GradGapError("give an op, a Python function, an error's text, a file, or - for standard input.")
+    # A name beats a file that happens to be called so; ./Pack is the file.
+    name = as_name(what)
+    if name and (answer := explain_name(name, knowledge)):
+        return answer
+    if os.path.exists(what):
+        return _from_text(read_text(Path(what), LIMIT), what, knowledge)
+    if len(words) > 1 and all(map(os.path.isfile, words)):
+        raise GradGapError("give one file at a time.")
+    answer = explain_error(what, knowledge)
+    if answer.kind is Kind.UNRECOGNISED:
+        if _PATH.fullmatch(what):
+            raise GradGapError(f"cannot read {what}: there is no such file.")
+        if name:
+            raise unknown_name(name, knowledge)
+    return answer
+
+
+def _standard_input() -> str:
+    data = sys.stdin.buffer.read(LIMIT + 1) if sys.stdin else b""
+    if len(data) > LIMIT:
+        raise GradGapError(f"standard input is larger than {LIMIT:,} bytes. Pass the part around the error.")
+    return decode(data)
+
+
+def _from_text(text: str, origin: str, knowledge: Knowledge) -> Answer:
+    if not text.strip():
+        raise GradGapError(f"{origin} is empty.")
+    name = as_name(text)
+    answer = (name and explain_name(name, knowledge)) or explain_error(text, knowledge)
+    if answer.kind is Kind.UNRECOGNISED and len(re.findall("[\x00-\x08\x0e-\x1a]", text[:4096])) > 4:
+        raise GradGapError(f"{origin} is not text. For a model, use `gradgap scan`; for a picture, its text.")
+    return answer

@@ -1,0 +1,45 @@
+"""The catalogue as one HTML page that needs nothing else."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+
+import jinja2
+
+from gradgap import paths
+from gradgap.diagnose import phrases
+from gradgap.diagnose.knowledge import Knowledge, State
+from gradgap.report import entries
+from gradgap.text import read_text
+
+
+def as_html(knowledge: Knowledge, methods: Mapping[str, str]) -> str:
+    folder = paths.TEMPLATES / "report"
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folder),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    style, script = read_text(folder / "page.css"), read_text(folder / "page.js")
+    rows = entries.op_entries(knowledge) + entries.function_entries(knowledge)
+    # The page may run its own script and style, and load nothing at all.
+    policy = f"default-src 'none'; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
+    return environment.get_template("page.html").render(
+        policy=policy,
+        style=style,
+        script=script,
+        knowledge=knowledge,
+        entries=rows,
+        coverage=entries.coverage(rows, knowledge),
+        legend=entries.COVERAGE,
+        methods=methods,
+        phrases=phrases,
+        states=list(State),
+    )
+
+
+def _digest(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
