@@ -34,7 +34,7 @@ def dump(*ops):
 ERRORS = {
     "current": (f"System.Exception: gradientFunctions not find op_name: Elu{TAPE}", MISSING, ["Elu"]),
     "old": (key("SelectV2") + LOOKUP + RUNNER + TAPE, MISSING, ["SelectV2"]),
-    "nested": (f"{NOT_FOUND}'The given key 'TopKV2' was not present in the dictionary.'", MISSING, ["TopKV2"]),
+    "nested": (key("TopKV2").replace("The", "'The") + "'", MISSING, ["TopKV2"]),
     "graph": ("LookupError : No gradient defined for operation 'Mul_2/x' (op type: Erf)", MISSING, ["Erf"]),
     "old-graph": ("can't get graident function through get_gradient_function TopKV2", MISSING, ["TopKV2"]),
     "python": ("LookupError: gradient registry has no entry for: SoftsignGrad", MISSING, ["SoftsignGrad"]),
@@ -51,7 +51,7 @@ ERRORS = {
         Kind.NULL_GRADIENT,
         [],
     ),
-    "other-key": (key("7") + LOOKUP + frame("MapArguments", "Tensorflow.Keras.Engine.Node"), Kind.UNRELATED, []),
+    "other-key": (key("7") + LOOKUP + frame("Map", "Tensorflow.Keras.Engine.Node"), Kind.UNRELATED, []),
     "other-dictionary": (key("Pack") + LOOKUP + frame("Price", "Shop.Stock"), Kind.UNRELATED, []),
     "no-key": (f"{NOT_FOUND}The given key was not present in the dictionary.{LOOKUP}{RUNNER}", MISSING, []),
     "custom": (key("MyWarp") + LOOKUP + RUNNER, MISSING, ["MyWarp"]),
@@ -61,13 +61,18 @@ ERRORS = {
         Kind.UNSUPPORTED_VALUE,
         ["Tile"],
     ),
-    "disabled": ("LookupError: Gradient explicitly disabled. Reason: mine", Kind.DISABLED, ["PreventGradient"]),
+    "disabled": ("Gradient explicitly disabled. Reason: mine", Kind.DISABLED, ["PreventGradient"]),
     "with-tape": (
         dump("MatMul", "Softsign", "Elu", "Pack", "Tile", "Sum") + key("Pack"),
         MISSING,
         ["Pack", "Tile", "Elu", "Softsign"],
     ),
-    "newer-tape": (dump("Pack", "Erf", "Elu") + "gradientFunctions not find op_name: Elu", MISSING, ["Elu", "Erf"]),
+    "newer-tape": (
+        dump("Pack", "MyWarp", "Erf", "Elu") + "gradientFunctions not find op_name: Elu",
+        MISSING,
+        ["Elu", "Erf", "MyWarp"],
+    ),
+    "no-inner": ("System.Reflection.TargetInvocationException: thrown by the target" + TAPE, THREW, []),
     "tape-alone": (dump("Mul", "Softsign", "Elu"), Kind.TAPE_DUMP, ["Elu", "Softsign"]),
     "nothing": ("System.IO.IOException: Could not Pack the Sum of 'Tile'.", Kind.UNRECOGNISED, []),
 }  # fmt: skip
@@ -139,7 +144,7 @@ def test_a_terminal_may_wrap_anywhere(knowledge, name):
         "La clé donnée « Elu » n'était pas présente dans le dictionnaire.",
         "La clave proporcionada 'Elu' no se encontró en el diccionario.",
         "La chiave 'Elu' non è presente nel dizionario.",
-        'Ключ "Elu" отсутствует в словаре.',  # noqa: RUF001
+        'Ключ "Elu" отсутствует в словаре.',
         "给定关键字“Elu”不在字典中。",
         "指定されたキー「Elu」はディクショナリに存在しません。",
         "지정된 키 'Elu'이(가) 사전에 없습니다.",
@@ -180,6 +185,16 @@ def test_what_is_and_is_not_blamed(knowledge, text, kind, ops):
 )
 def test_the_fix(knowledge, name, line):
     assert explain_error(ERRORS[name][0], knowledge).fix.csharp == line
+
+
+def test_a_mention_of_python_does_not_hide_the_binding(knowledge):
+    assert explain_error(f"My train.py works, but: {key('Elu')}", knowledge).fix.csharp == REGISTER
+
+
+def test_the_reason_comes_from_the_message_not_from_the_line_that_raised(knowledge):
+    source = '    raise LookupError("Gradient explicitly disabled. Reason: %s" %\n'
+    answer = explain_error(f"{source}LookupError: Gradient explicitly disabled. Reason: b'mine'", knowledge)
+    assert answer.summary.endswith(": mine.")
 
 
 def test_a_missing_key_needs_only_register_though_a_later_release_is_wrong(knowledge):

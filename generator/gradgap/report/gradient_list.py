@@ -13,9 +13,10 @@ _INTRODUCTION = """\
 # Which ops and functions have a gradient
 
 Written by `make regenerate` from `op_defs/`; do not edit. Python is TensorFlow {tensorflow}, and each
-numbered column is a release of TensorFlow.NET as shipped. `GradGap.Gradients.Register();` adds what is missing,
-and `GradGap.Gradients.Repair();` also replaces what is wrong. "fine?" is registered but not audited.
-[explain.md](explain.md) defines the terms, and `gradgap explain NAME` gives the dtypes and the fix for a row."""
+numbered column is a release of TensorFlow.NET as shipped. `GradGap.Gradients.Register();` adds what is
+missing, and `GradGap.Gradients.Repair();` also replaces what is wrong. "fine?" is registered but not
+audited. [explain.md](explain.md) defines the terms, and `gradgap explain NAME` gives the dtypes and the
+fix for a row."""
 
 
 def as_markdown(knowledge: Knowledge) -> str:

@@ -24,7 +24,10 @@ STUB = wording(f"No gradient for <<{NAME}>>:{_REASON}")
 UNSUPPORTED = wording(
     f"No gradient for <<{NAME}>> with <<(?P<values>[\\w\\n]+\\s?=[^:]{{1,300}})>>:{_REASON}"
 )
-DISABLED = wording(r"Gradient explicitly disabled<<(?:\.\s?Reason:\s?(?:b')?(?P<reason>[^\n]{1,300}))?>>")
+# A Python traceback shows the line that raised, with its %s, before the message.
+DISABLED = wording(
+    r"Gradient explicitly disabled<<(?!\. Reason: %s)(?:\.\s?Reason:\s?(?:b')?(?P<reason>[^\n]{1,300}))?>>"
+)
 REPAIR_REFUSED = wording("Repair() cannot mend the tape")
 TAPE_FAULT = wording("Invalid tape state")
 TOO_FEW = wording(f"Recorded operation{_QUOTED}<<'*>>returned too few gradients")
@@ -42,6 +45,7 @@ _NULL = (
 )
 _NULL_USED = re.compile(r"NullReferenceException|ArgumentNullException|Nonevaluesnotsupported|'NoneType'")
 _OPTIMIZER = re.compile(r"apply_gradients|_resource_apply|_aggregate_gradients|get_gradients|get_updates")
+_DOTNET = re.compile(r"System\.\w|Tensorflow\.[A-Z]|gradientFunctions|graident|given key")
 _PYTHON = re.compile(r"Traceback \(most|\.py\b|registry has no entry|In general every operation")
 
 # The exception's type is never translated, but people also paste its message alone.
@@ -62,6 +66,7 @@ _TAPE_ENTRY = re.compile(
 )
 _TRAINING = re.compile(r"train|gradient|backward|backprop|minimize|optimiz|\.fit", re.IGNORECASE)
 _MOST_REPEATS = 200  # a log may hold the same error thousands of times
+_MOST_OPS = 2000  # more than TensorFlow has
 _NEAR = 160  # characters between the word for a dictionary and the key
 
 
@@ -146,8 +151,11 @@ def tape_ops(text: str, known: Collection[str]) -> list[str]:
     for match in _TAPE_ENTRY.finditer(text):
         name = match[2] or match["name"]
         # The line before may end in a word of its own.
-        ops.append(whole if (whole := name.replace("\n", "")) in known else name.rpartition("\n")[2])
-    return [op for op in dict.fromkeys(reversed(ops)) if op in known]
+        whole, braced = name.replace("\n", ""), text[match.start() - 1 : match.start()] == "{"
+        op = whole if whole in known or braced else name.rpartition("\n")[2]
+        if op in known or (braced and op[0].isupper()):  # a custom op is known by its braces alone
+            ops.append(op)
+    return list(dict.fromkeys(reversed(ops)))[:_MOST_OPS]
 
 
 def says_null_gradient(text: str) -> bool:
@@ -156,4 +164,5 @@ def says_null_gradient(text: str) -> bool:
 
 
 def is_from_python(text: str) -> bool:
-    return _PYTHON.search(text) is not None
+    """People also mention the Python that works beside the C# that does not."""
+    return _PYTHON.search(text) is not None and _DOTNET.search(text) is None

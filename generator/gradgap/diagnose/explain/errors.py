@@ -35,15 +35,18 @@ def _at_fault(kind: Kind, op: str, summary: str, fix: Fix, *notes: str) -> Answe
     return Answer(kind, summary, fix, (Mention(op, Role.AT_FAULT, fix),), notes=notes)
 
 
+def _printable(text: str) -> str:
+    return "".join(letter for letter in " ".join(text.split()) if letter.isprintable())
+
+
 def _quoted(text: str) -> str:
     """Words from the paste, safe for a terminal, without the log's own trimmings."""
-    words = "".join(letter for letter in " ".join(text.split()) if letter.isprintable())
-    return re.split(r"'[,}]|\.'| at \w+\.\w", words)[0].strip(" .")
+    return re.split(r"'[,}]|\.'| at \w+\.\w", _printable(text))[0].strip(" .").removesuffix("'")
 
 
 def _from_gradgap(text: str, knowledge: Knowledge) -> Answer | None:
     if match := clues.UNSUPPORTED.search(text):
-        op, values = op_named(match, knowledge.ops), _quoted(match["values"])
+        op, values = op_named(match, knowledge.ops), _printable(match["values"])
         summary = f"GradGap's gradient for {op} does not cover {values}: {_quoted(match['reason'])}."
         fix = Fix(f"Run {op} with another value, or register a gradient of your own for it.")
         return _at_fault(Kind.UNSUPPORTED_VALUE, op, summary, fix)
@@ -119,6 +122,10 @@ def _threw(text: str, knowledge: Knowledge) -> Answer | None:
         op, what = op_named(match, knowledge.ops), "returned the wrong number of gradients"
     elif op := stack.gradient_frame(text, knowledge):
         what = "threw"
+    elif "TargetInvocationException" in stack.squashed(text) and stack.in_backward_pass(text):
+        # The binding calls its gradients by reflection, which wraps whatever they throw.
+        summary = "A built-in gradient is registered, but it threw. Its op is named in the inner exception."
+        return Answer(Kind.GRADIENT_THREW, summary, Fix(_AT_START, REPAIR))
     else:
         return None
     flat = stack.squashed(text)

@@ -6,7 +6,7 @@ from gradgap.diagnose.knowledge import Knowledge
 
 # A dotted name before "(", after .NET's word for "at" or a debugger's module.
 _FRAME = re.compile(
-    r"(?:\b(?:at|bei|à|en|em|in|w|v|в|在|於|于|場所|위치|konum):?\s|\.dll!)"  # noqa: RUF001
+    r"(?:\b(?:at|bei|à|en|em|in|w|v|в|在|於|于|場所|위치|konum):?\s|\.dll!)"
     r"(?P<name>[A-Za-z_<][\w\n'<>\[\],+|$]{0,200}[.:][\w\n.:'<>\[\],+|$]{1,300})\s?\("
 )
 _GRADIENT_METHOD = re.compile(r"[.:<](_[A-Za-z0-9]{2,60})(?:\(|>[bg]__)")

@@ -1,0 +1,1 @@
+"""Measurements against the targets. Nothing here runs in the tests."""
