@@ -1,0 +1,87 @@
+"""Takes the model's configuration out of a .keras or .h5 file. The weights are never read."""
+
+import json
+import lzma
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gradgap.diagnose.scan import limits
+from gradgap.errors import GradGapError
+
+
+@dataclass(frozen=True)
+class SavedKeras:
+    config: dict[str, Any]
+    keras_version: str
+    compiled: bool
+
+
+def read_archive(path: Path) -> SavedKeras:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if "config.json" not in archive.namelist():
+                raise GradGapError(
+                    f"cannot scan {path}: the archive holds no config.json, so no Keras model."
+                )
+            config = _parse(path, _member(path, archive, "config.json"))
+            has_metadata = "metadata.json" in archive.namelist()
+            metadata = _parse(path, _member(path, archive, "metadata.json")) if has_metadata else {}
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError) as error:
+        raise _corrupt(path, error) from error
+    return SavedKeras(config, str(metadata.get("keras_version", "")), bool(config.get("compile_config")))
+
+
+def _member(path: Path, archive: zipfile.ZipFile, name: str) -> bytes:
+    entry = archive.getinfo(name)
+    # Python cannot bound what the other methods unpack in one step, and Keras writes none of them.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise _corrupt(path, f"{name} is packed in a way that Keras does not use")
+    _check_length(path, entry.file_size)
+    with archive.open(entry) as file:
+        return file.read(limits.KERAS_CONFIG)
+
+
+def read_hdf5(path: Path) -> SavedKeras:
+    try:
+        import h5py
+    except ImportError as error:
+        raise GradGapError("reading an .h5 file needs h5py. Run `pip install h5py`.") from error
+    try:
+        with h5py.File(path, "r") as file:
+            text, version = file.attrs.get("model_config"), file.attrs.get("keras_version", "")
+            compiled = "training_config" in file.attrs
+    except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:
+        raise _corrupt(path, error) from error
+    if not isinstance(text, str | bytes):
+        raise GradGapError(
+            f"cannot scan {path}: it holds weights or data, but no model. Save it with model.save(), "
+            "or scan the function that builds the model, as file.py:function."
+        )
+    _check_length(path, len(text))
+    version = version.decode(errors="replace") if isinstance(version, bytes) else str(version)
+    return SavedKeras(_parse(path, text), version, compiled)
+
+
+def _check_length(path: Path, length: int) -> None:
+    if length > limits.KERAS_CONFIG:
+        raise GradGapError(
+            f"cannot scan {path}: the model's configuration is too large ({length:,} bytes). "
+            f"The size limit is {limits.KERAS_CONFIG // limits.MIB} MiB."
+        )
+
+
+def _parse(path: Path, text: str | bytes) -> dict[str, Any]:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise _corrupt(path, f"its configuration is not usable JSON: {error}") from error
+    if not isinstance(document, dict):
+        raise _corrupt(path, "its configuration is not a JSON object")
+    return document
+
+
+def _corrupt(path: Path, problem: object) -> GradGapError:
+    return GradGapError(f"cannot scan {path}: it is corrupt, cut short or not a Keras model ({problem}).")

@@ -1,0 +1,101 @@
+"""The ops on the gradient's path, joined with what the records say of the binding."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from gradgap import paths
+from gradgap.diagnose.scan.analysis import Analysis
+from gradgap.diagnose.scan.faults import Traits, node_traits, trigger
+from gradgap.diagnose.scan.flow import Value
+from gradgap.diagnose.scan.verdicts import Need, State
+from gradgap.model.case import Case
+from gradgap.model.op_def import OpDef
+from gradgap.model.registry import BindingRegistry
+from gradgap.model.results import Audit, Finding, Generated, Treatment
+from gradgap.parity.cases import cases_for
+from gradgap.sources import records
+from gradgap.sources.tensorflow import find_op_def
+from gradgap.sources.tf_private import gradient_registry
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    binding: BindingRegistry
+    releases: Sequence[BindingRegistry]
+    audits: Mapping[str, Audit]
+    generated: Mapping[str, Generated]
+
+    @classmethod
+    def load(cls, binding: BindingRegistry, root: Path = paths.RECORDS) -> "Knowledge":
+        releases = records.load_bindings(root)
+        return cls(binding, releases, records.load_audits(root), records.load_generated(root))
+
+
+def needs(analysis: Analysis, knowledge: Knowledge) -> list[Need]:
+    """In order of name. An op that Python has no entry for is left to the verdicts."""
+    by_op: dict[str, list[Value]] = {}
+    for value in analysis.path:
+        if value.node.op in gradient_registry:
+            by_op.setdefault(value.node.op, []).append(value)
+    return [_need(op, by_op[op], analysis, knowledge) for op in sorted(by_op)]
+
+
+def _need(op: str, values: list[Value], analysis: Analysis, knowledge: Knowledge) -> Need:
+    exposed = _Exposure(op, values)
+    is_function = gradient_registry[op]["type"] is not None
+
+    def judge(binding: BindingRegistry) -> tuple[State, str, Value]:
+        if op not in binding.keys:
+            return State.MISSING, "no gradient" if is_function else "no no-gradient marker", values[0]
+        audit = knowledge.audits.get(binding.identity.version)
+        findings = [finding for finding in audit.findings if finding.op == op] if audit else []
+        if hits := [(finding, value) for finding in findings if (value := exposed.to(finding))]:
+            return State.WRONG, _failures([finding for finding, _ in hits]), hits[0][1]
+        if is_function and op in binding.markers:
+            return State.WRONG, "the binding marks it as having no gradient", values[0]
+        return (State.WRONG_ELSEWHERE if findings else State.FINE), _failures(findings), values[0]
+
+    state, detail, value = judge(knowledge.binding)
+    releases = {release.identity.version: judge(release)[0] for release in knowledge.releases}
+    covered_by, fix = _cure(op, state, knowledge)
+    return Need(op, state, releases, len(values), analysis.place(value), detail, covered_by, fix)
+
+
+def _failures(findings: Sequence[Finding]) -> str:
+    return ", ".join(f"{finding.kind} ({finding.case})" for finding in findings)
+
+
+def _cure(op: str, state: State, knowledge: Knowledge) -> tuple[str | None, str | None]:
+    if state is State.FINE:
+        return None, None
+    held = knowledge.generated.get(op)
+    if held is None:
+        return None, f"the library does not hold it; try `gradgap generate --ops {op}`"
+    if held.treatment is Treatment.STUB:
+        return None, f"the library holds only a stub that throws: {held.reason.rstrip('.')}"
+    audit = knowledge.audits.get(knowledge.binding.identity.version)
+    if state is not State.MISSING and (audit is None or op not in audit.faulty):
+        return None, "Repair() replaces only what this release's audit found wrong"
+    call = "Register()" if state is State.MISSING else "Repair()"
+    return call, f"call GradGap.Gradients.{call}"
+
+
+class _Exposure:
+    """Finds a node that a fault can touch."""
+
+    def __init__(self, op: str, values: list[Value]) -> None:
+        self.op_def, self.values = find_op_def(op) or OpDef(op), values
+
+    @cached_property
+    def _cases(self) -> list[Case]:
+        return cases_for(self.op_def)
+
+    @cached_property
+    def _uses(self) -> dict[Traits, Value]:
+        return {node_traits(value.node, self.op_def): value for value in reversed(self.values)}
+
+    def to(self, finding: Finding) -> Value | None:
+        needed = trigger(finding, self._cases, self.op_def)
+        return next((value for traits, value in self._uses.items() if needed <= traits), None)

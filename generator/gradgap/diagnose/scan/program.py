@@ -1,0 +1,76 @@
+"""What every kind of target is turned into."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from typing import Any
+
+from gradgap.errors import GradGapError
+
+_LABEL = re.compile(
+    r"(.*[/_])?(y_?true|true|truth|gt|labels?|targets?|actual|sample_weights?|mask)(_\d+)?", re.IGNORECASE
+)
+
+
+def is_label(name: str) -> bool:
+    """Whether an input's name says that it is data, which nobody wants a gradient for."""
+    return _LABEL.fullmatch(name) is not None
+
+
+class Kind(StrEnum):
+    WEIGHT = "weight"
+    INPUT = "input"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Something that the user may want a gradient for."""
+
+    name: str
+    kind: Kind
+    tensor: str | None  # in the root body; None if the graph never mentions it
+    needed: bool = True  # False is still given a verdict, but is no finding and puts no op on the path
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's choices about a target."""
+
+    shapes: Sequence[str] = ()
+    outputs: Sequence[str] = ()
+    signature: str | None = None
+    imports: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Program:
+    kind: str
+    graph: Any  # a GraphDef, with the library of functions
+    outputs: tuple[str, ...]
+    sources: tuple[Source, ...]
+    entry: str | None = None  # the function to start in, instead of the graph's own nodes
+    notes: tuple[str, ...] = ()
+    # Traced in this process, so that the names of its custom gradients mean something in the registry.
+    live: bool = False
+    escapes: tuple[str, ...] = ()  # tensors whose value the user's code took out of TensorFlow
+    # For each saved custom gradient, whether it returns something for each input.
+    saved_gradients: Mapping[str, Sequence[bool]] = field(default_factory=dict)
+    locate: Callable[[str], str | None] = lambda node: None  # the line that made a node of the root
+
+
+def with_needed(program: Program, patterns: Sequence[str]) -> Program:
+    """Applies `--wrt`. Without it, at least one source is needed, so that a scan never passes for nothing."""
+
+    def matches(source: Source, pattern: str) -> bool:
+        return pattern in (source.name, f"{source.kind}s") or fnmatchcase(source.name, pattern)
+
+    for pattern in patterns:
+        if not any(matches(source, pattern) for source in program.sources):
+            names = ", ".join(source.name for source in program.sources[:20])
+            raise GradGapError(f"--wrt: no weight or input is called {pattern!r}. There are: {names}.")
+    if not patterns and any(source.needed for source in program.sources):
+        return program
+    sources = (replace(s, needed=any(matches(s, p) for p in patterns or "*")) for s in program.sources)
+    return replace(program, sources=tuple(sources))

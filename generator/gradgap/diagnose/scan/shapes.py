@@ -1,0 +1,83 @@
+"""The shapes to trace with: what `--shape` says, and guesses for the rest."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gradgap.diagnose.scan.program import is_label
+from gradgap.errors import GradGapError
+
+Dims = tuple[int | None, ...]
+
+_SHAPE = re.compile(
+    r"(?:(?P<name>[^=:]*[A-Za-z_][^=:]*)[=:](?=\s*[-\d(\[?:]|\s*none|\s*$))?"
+    r"(?P<dims>[^:=]*)(?::\s*(?P<dtype>\w+))?",
+    re.IGNORECASE,
+)
+_DTYPES = re.compile(r"b?float16|float(32|64)|complex(64|128)|u?int(8|16|32|64)|bool|string")
+# A batch of vectors, a square one, any matrix, sequences, images, one vector, one number.
+_GUESSES: tuple[Dims, ...] = ((4, 10), (4, 4), (None, None), (4, 10, 10), (4, 32, 32, 3), (4,), ())
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    shape: Dims
+    dtype: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name}={','.join(map(str, self.shape)) or '()'}:{self.dtype}"
+
+
+def parse_shapes(texts: Sequence[str]) -> list[Input]:
+    return [_parse(part.strip()) for text in texts for part in text.split(";")]
+
+
+def _parse(text: str) -> Input:
+    match = _SHAPE.fullmatch(text)
+    sizes = re.findall(r"[^,x\N{MULTIPLICATION SIGN}\s()\[\]]+", match["dims"].lower()) if match else []
+    if match is None or not all(re.fullmatch(r"[0-9]{1,9}|none|\?|-1", size) for size in sizes):
+        raise GradGapError(f"--shape {text!r} is not a shape. Write it as 8,10 or y_true=None,10:int32.")
+    if match["dtype"] and not _DTYPES.fullmatch(match["dtype"]):
+        raise GradGapError(f"--shape {text!r}: {match['dtype']!r} is not a dtype such as float32 or int64.")
+    shape = tuple(int(size) if size.isdecimal() else None for size in sizes)
+    return Input((match["name"] or "").strip(), shape, match["dtype"] or "")
+
+
+def candidates(
+    names: Sequence[str], given: Sequence[Input], declared: Sequence[Input] | None = None
+) -> list[list[Input]]:
+    """Ways to call the function, the likeliest first."""
+    chosen = _match(names, given)
+    attempts = []
+    if declared is not None and len(declared) == len(names):
+        pairs = [(chosen.get(entry.name, entry), entry) for entry in declared]
+        return [[Input(entry.name, own.shape, own.dtype or entry.dtype) for own, entry in pairs]]
+    for guess in (*(entry.shape for entry in chosen.values() if not is_label(entry.name)), *_GUESSES):
+        # Labels are like the predictions, or they are class numbers.
+        for label_shape, label_dtype in ((guess, ""), (guess[:-1], "int32"), (guess, "int32")):
+            dtype = next((e.dtype for e in chosen.values() if e.dtype and not is_label(e.name)), "float32")
+            attempt = []
+            for name in names:
+                shape, usual = (label_shape, label_dtype or dtype) if is_label(name) else (guess, dtype)
+                own = chosen.get(name, Input(name, shape))
+                attempt.append(Input(name, own.shape, own.dtype or usual))
+            if attempt not in attempts:
+                attempts.append(attempt)
+    return attempts
+
+
+def _match(names: Sequence[str], given: Sequence[Input]) -> dict[str, Input]:
+    """One shape without a name is for every input; several go to the inputs in order."""
+    chosen = {entry.name: entry for entry in given if entry.name}
+    if unknown := [name for name in chosen if name not in names]:
+        raise GradGapError(
+            f"--shape: there is no input {unknown[0]!r}. There are: {', '.join(names) or 'none'}."
+        )
+    unnamed = [entry for entry in given if not entry.name]
+    rest = [name for name in names if name not in chosen]
+    if len(unnamed) > len(rest):
+        raise GradGapError(f"--shape: more shapes than inputs, which are: {', '.join(names) or 'none'}.")
+    for name, entry in zip(rest, unnamed * len(rest) if len(unnamed) == 1 else unnamed, strict=False):
+        chosen[name] = Input(name, entry.shape, entry.dtype)
+    return chosen
