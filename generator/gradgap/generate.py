@@ -17,6 +17,11 @@ class Generation:
     files: dict[str, str]
 
 
+def users_own(installed: TensorFlowRegistry) -> set[str]:
+    """The ops whose gradients came from `--import`."""
+    return {op for op, name in installed.gradients.items() if name and not name.startswith("tensorflow.")}
+
+
 def generate(
     installed: TensorFlowRegistry, binding: BindingRegistry | None = None, ops: Sequence[str] | None = None
 ) -> Generation:
@@ -28,8 +33,7 @@ def generate(
         faulty = {binding.identity.assembly_version: faulty[binding.identity.assembly_version]}
     if ops is None:
         bindings = records.load_bindings() if binding is None else [binding]
-        users_own = {op for op, name in installed.gradients.items() if name and not name.startswith("tensorflow.")}
-        wanted = {*missing_keys(installed, bindings), *users_own}.union(*faulty.values())
+        wanted = {*missing_keys(installed, bindings), *users_own(installed)}.union(*faulty.values())
         ops = sorted(wanted & installed.gradients.keys())
     require_known_ops(ops, installed.gradients, what="TensorFlow registers no gradient for")
     library = compile_library(ops, native=records.load_tensorflow())

@@ -23,10 +23,31 @@ namespace GradGap.Parity
 
         readonly Case _case;
         readonly string _mode;
+        readonly List<Operation> _initializers = new();
+        Hidden _hidden = Hidden.Everything;
+
+        enum Hidden { Everything, AllButIntegers, BatchSize, Rank }
 
         public GraphRun(Case test, string mode) => (_case, _mode) = (test, mode);
 
+        /// <summary>Where TensorFlow will not even build the forward op on unknown inputs, they are hidden in another way.</summary>
         public Packed[] Run()
+        {
+            while (true)
+            {
+                try
+                {
+                    return RunOnce();
+                }
+                catch (TensorflowException) when (_case.IsInForward && _mode != "graph" && _hidden != Hidden.Rank)
+                {
+                    _hidden++;
+                    _initializers.Clear();
+                }
+            }
+        }
+
+        Packed[] RunOnce()
         {
             var graph = new Graph().as_default();
             try
@@ -56,13 +77,13 @@ namespace GradGap.Parity
         /// <summary>A placeholder hides its default's value and as much of its shape as the mode says.</summary>
         Tensor NewInput(Packed value)
         {
-            if (_mode == "graph")
+            if (_mode == "graph" || (_hidden != Hidden.Everything && (TF_DataType)value.dtype is TF_INT32 or TF_INT64))
                 return value.ToTensor();
-            var shape = _mode == "graph-unknown-rank" ? Values.UnknownShape : Values.ShapeOf(value.shape.Select(_ => -1L).ToArray());
+            var dims = value.shape.Select((size, axis) => _hidden != Hidden.BatchSize || (axis == 0 && value.shape.Length > 1) ? -1 : size);
+            var hidesRank = _hidden == Hidden.Rank || (_mode == "graph-unknown-rank" && _hidden != Hidden.BatchSize);
+            var shape = hidesRank ? Values.UnknownShape : Values.ShapeOf(dims.ToArray());
             return Seam.Run("PlaceholderWithDefault", new object[] { value.ToTensor() }, "shape", shape)[0];
         }
-
-        readonly List<Operation> _initializers = new();
 
         Tensor NewVariable(Packed value)
         {

@@ -27,11 +27,18 @@ namespace GradGap
                     if (ops.gradientFunctions.TryGetValue(op, out var present)
                         && !(Array.IndexOf(replace, op) >= 0 && present?.Method.Module == typeof(ops).Module))
                         continue;
-                    ops.gradientFunctions[op] = function is null ? null : Scoped(function);
+                    ops.gradientFunctions[op] = function is null ? null
+                        : op == "Enter" && present != null ? OutsideLoops(function, present)
+                        : Scoped(function);
                     changed.Add(op);
                 }
                 return changed;
             }
         }
+
+        /// <summary>Inside a graph-mode loop, only the binding's own gradient can keep its books.</summary>
+        static Func<Operation, Tensor[], Tensor[]> OutsideLoops(
+            Func<Operation, Tensor[], Tensor[]> compiled, Func<Operation, Tensor[], Tensor[]> builtIn)
+            => (op, grads) => (op._get_control_flow_context() is null ? compiled : builtIn)(op, grads);
     }
 }

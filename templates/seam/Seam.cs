@@ -21,12 +21,26 @@ namespace GradGap
         public static Tensor[] Run(string name, object[] inputs, params object[] attrs)
         {
             var call = new OpCall(OpSignature.Of(name), inputs, attrs);
-            var outputs = Execute(call);
+            Tensor[] outputs;
+            try
+            {
+                outputs = Execute(call);
+            }
+            catch (InvalidArgumentError) when (MisjudgesShapes(name) && call.Inputs.Any(input => input.op is not null && input.rank >= 0))
+            {
+                return Run(name, call.Inputs.Select(HideShape).ToArray<object>(), attrs);
+            }
             if (tf.Runner.MustRecordGradient()
                 && tf.Runner.RecordGradient(name, call.Inputs, call.TapeAttrs(withDefaults: true), outputs))
                 KeepTemporaries();
             return outputs;
         }
+
+        // TensorFlow's shape inference refuses valid inputs of these: a band that is not a constant, an empty
+        // batch. Without shapes it has no say, and the kernel checks them instead.
+        static bool MisjudgesShapes(string op) => op is "MatrixSetDiagV3" or "Conv2DBackpropInput";
+
+        static Tensor HideShape(Tensor tensor) => Run("PlaceholderWithDefault", new object[] { tensor }, "shape", Values.UnknownShape)[0];
 
         /// <summary>Runs an op without telling any tape.</summary>
         public static Tensor[] Execute(OpCall call)

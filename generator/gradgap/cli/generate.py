@@ -16,7 +16,9 @@ from gradgap.sources.binding import locate_binding, read_binding
 
 
 def command(
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The library lands in DIR/GradGap.")] = Path("output_cs"),
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The library lands in DIR/GradGap.")] = Path(
+        "output_cs"
+    ),
     binding: BindingOption = None,
     ops: OpsOption = None,
     imports: ImportOption = None,
@@ -27,7 +29,9 @@ def command(
     With no --binding, it has what any recorded release lacks or gets wrong.
     """
     if record and (binding or ops or imports):
-        raise GradGapError("--record describes the whole library, so it goes with no --binding, --ops or --import.")
+        raise GradGapError(
+            "--record describes the whole library, so it goes with no --binding, --ops or --import."
+        )
     folder = out / "GradGap"
     check_writable(folder)
     registry = None if binding is None else read_binding(locate_binding(binding))
@@ -44,7 +48,9 @@ def command(
         records.save_generated(gradient.summary for gradient in gradients)
 
     for gradient in gradients:
-        if gradient.summary.treatment is Treatment.STUB and (chosen or not gradient.source.startswith("tensorflow.")):
+        if gradient.summary.treatment is Treatment.STUB and (
+            chosen or not gradient.source.startswith("tensorflow.")
+        ):
             note(f"{gradient.op} is a stub that throws: {gradient.summary.reason}.")
     counts = Counter(gradient.summary.treatment for gradient in gradients)
     print(

@@ -63,7 +63,9 @@ def _command_app(name: str) -> typer.Typer:
         raise typer.Exit(code or 0)
 
     app = _new_app()
-    app.command(context_settings={"help_option_names": ["-h", "--help"]})(guarded)
+    # A pasted error may start with a dash, as .NET's "---> " does.
+    settings = {"help_option_names": ["-h", "--help"], "ignore_unknown_options": name == "explain"}
+    app.command(context_settings=settings)(guarded)
     return app
 
 

@@ -18,7 +18,13 @@ _NATURAL_DTYPES = {"bool": "bool", "int": "int32", "float": "float32", "complex"
 
 
 def convert(
-    value: Any, dtype: Any = None, name: Any = None, as_ref: bool = False, preferred_dtype: Any = None, *_: Any, **__: Any
+    value: Any,
+    dtype: Any = None,
+    name: Any = None,
+    as_ref: bool = False,
+    preferred_dtype: Any = None,
+    *_: Any,
+    **__: Any,
 ) -> TracedTensor:
     """Stands in for TensorFlow's conversion; `dtype` may also be an IR node."""
     if type(value) is TracedTensor:
@@ -92,7 +98,9 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, *_: Any, **__: An
     return _build(values, dims, kind, dtype, static)
 
 
-def _build(values: Node, dims: tuple[int, ...] | None, kind: str, dtype: Any, static: Any = None) -> TracedTensor:
+def _build(
+    values: Node, dims: tuple[int, ...] | None, kind: str, dtype: Any, static: Any = None
+) -> TracedTensor:
     target = dtype_node(_NATURAL_DTYPES[kind] if dtype is None else dtype)
     if target.kind is not Kind.LITERAL:
         static = None
@@ -155,7 +163,9 @@ def _from_dynamic_shape(value: Any) -> TracedTensor | None:
     """A static shape that only becomes a tensor again is read with ops, so it may be unknown."""
     if is_symbol(value):
         return _shape_ops(value.node)
-    if isinstance(value, list | tuple) and any(is_symbol(v) and _shape_ops(v.node) is not None for v in value):
+    if isinstance(value, list | tuple) and any(
+        is_symbol(v) and _shape_ops(v.node) is not None for v in value
+    ):
         return _pack(value, dtype_node(tf.int32))
     return None
 

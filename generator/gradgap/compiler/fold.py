@@ -20,12 +20,15 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     ">=": operator.ge,
     "==": operator.eq,
     "negative": operator.neg,
+    "not": operator.not_,
     "float": float,
     "int": int,
 }
 
 
 def fold(node: Node) -> Node:
+    if node.kind is Kind.PRIMITIVE and node.tag == "and" and node.args[0].kind is Kind.LITERAL:
+        return node.args[1] if node.args[0].tag else ir.FALSE
     if all(arg.kind is Kind.LITERAL for arg in node.args):
         if node.kind is Kind.PRIMITIVE and node.tag in _OPERATORS:
             try:

@@ -33,14 +33,18 @@ class Signature:
             if arg.length_attr:
                 self.lengths.setdefault(arg.length_attr, ir.length(node))
             if arg.type_attr:
-                self.dtypes.setdefault(arg.type_attr, ir.dtype_of(ir.item(node, 0) if arg.length_attr else node))
+                self.dtypes.setdefault(
+                    arg.type_attr, ir.dtype_of(ir.item(node, 0) if arg.length_attr else node)
+                )
         for attr in op_def.attrs:
             if attr.type == "type":
                 self.dtypes.setdefault(attr.name, ir.make(Kind.ATTR, "type", attr.name))
 
     def minimum_length(self, attr_name: str) -> int:
         attr = self.op_def.attr(attr_name)
-        return 1 if attr is None or attr.minimum is None else attr.minimum
+        # An op with no output is never differentiated.
+        is_everything = [arg.length_attr for arg in self.op_def.outputs] == [attr_name]
+        return max(int(is_everything), 1 if attr is None or attr.minimum is None else attr.minimum)
 
     @cached_property
     def dtype_options(self) -> Mapping[Node, Sequence[Any]]:
@@ -83,7 +87,11 @@ class ForwardOp:
         tensors = []
         for arg in args:
             node = port(role, arg)
-            nodes = [ir.item(node, i) for i in range(self._length(arg.length_attr))] if arg.length_attr else [node]
+            nodes = (
+                [ir.item(node, i) for i in range(self._length(arg.length_attr))]
+                if arg.length_attr
+                else [node]
+            )
             dtype = dtype_node(arg.dtype) if arg.dtype else self._signature.dtypes.get(arg.type_attr)
             tensors += [TracedTensor(each, dtype or ir.dtype_of(each)) for each in nodes]
         return tensors

@@ -9,6 +9,7 @@ from gradgap.compiler.constants import constant, convert
 from gradgap.compiler.ir import Kind, Node
 from gradgap.compiler.paths import decide
 from gradgap.compiler.recorder import listeners, record_op
+from gradgap.compiler.symbols import Number
 from gradgap.compiler.tensors import TracedTensor, dtype_node
 from gradgap.model.op_def import COMPLEXES, FLOATS
 from gradgap.sources.tf_private import array_ops, math_ops, tf
@@ -44,7 +45,13 @@ def _unbroadcast_body(grad: TracedTensor, x: TracedTensor) -> Any:
 
 
 HELPERS = {
-    "cast": Helper("x as dtype, with no op when it already is.", {"x": ir.TENSOR, "dtype": "type"}, _cast_body),
+    "all_axes": Helper("Every axis of x.", {"x": ir.TENSOR}, lambda x: tf.range(tf.rank(x))),
+    "item": Helper("x[index]", {"x": ir.TENSOR, "index": "int"}, lambda x, index: x[Number(index)]),
+    "head": Helper("x[:end]", {"x": ir.TENSOR, "end": "int"}, lambda x, end: x[: Number(end)]),
+    "tail": Helper("x[start:]", {"x": ir.TENSOR, "start": "int"}, lambda x, start: x[Number(start) :]),
+    "cast": Helper(
+        "x as dtype, with no op when it already is.", {"x": ir.TENSOR, "dtype": "type"}, _cast_body
+    ),
     "conj": Helper("The complex conjugate, with no op for a real x.", {"x": ir.TENSOR}, _conj_body),
     "matrix_transpose": Helper("Swaps the last two axes.", {"x": ir.TENSOR}, _tensorflow_matrix_transpose),
     "reduced_shape": Helper(
@@ -96,8 +103,16 @@ def matrix_transpose(a: Any, name: Any = None, conjugate: bool = False) -> Trace
 
 
 def reduced_shape(input_shape: Any, axes: Any) -> TracedTensor:
-    return TracedTensor(call("reduced_shape", convert(input_shape).node, convert(axes).node), dtype_node("int32"))
+    return TracedTensor(
+        call("reduced_shape", convert(input_shape).node, convert(axes).node), dtype_node("int32")
+    )
 
 
 def unbroadcast(grad: TracedTensor, x: TracedTensor) -> TracedTensor:
     return TracedTensor(call("unbroadcast", grad.node, x.node), grad.dtype_node)
+
+
+def require(value: TracedTensor, condition: TracedTensor, message: str) -> TracedTensor:
+    """`value`, or an error if the condition is false."""
+    node = ir.primitive("require", ir.TENSOR, value.node, condition.node, ir.literal(message, "string"))
+    return TracedTensor(node, value.dtype_node)

@@ -37,7 +37,9 @@ def _cond(pred: Any, true_fn: Any = None, false_fn: Any = None, *_: Any, **__: A
     lists = [ir.list_of(pair[side].node for pair in sides) for side in (0, 1)]
     node = ir.make(Kind.COND, ir.TENSORS, None, convert(pred).node, *lists)
     outputs = (TracedTensor(ir.item(node, i), first.dtype_node) for i, (first, _) in enumerate(sides))
-    return tf.nest.pack_sequence_as(structure, [None if first is None else next(outputs) for first, _ in pairs])
+    return tf.nest.pack_sequence_as(
+        structure, [None if first is None else next(outputs) for first, _ in pairs]
+    )
 
 
 def _assert(condition: Any, data: Any, *_: Any, **__: Any) -> None:
@@ -81,7 +83,11 @@ def _replacements() -> list[tuple[Any, str, Any]]:
         (tf.Graph, "_create_op_internal", _refuse_graph_op),
         (private.tensor_conversion_registry, "convert", convert),
         (private.constant_op, "_constant_impl", constant),
-        (private.array_ops, "_constant_if_small", lambda value, shape, dtype, *_, **__: _filled(value, shape, dtype)),
+        (
+            private.array_ops,
+            "_constant_if_small",
+            lambda value, shape, dtype, *_, **__: _filled(value, shape, dtype),
+        ),
         (private.tensor_util, "constant_value", _static_value),
         (tf, "get_static_value", _static_value),
         (private.tensor_util, "constant_value_as_shape", _static_value_as_shape),
@@ -165,7 +171,9 @@ _BUILTINS = {"int": _converting_type(int), "float": _converting_type(float), "le
 @contextmanager
 def symbolic_builtins(module_globals: dict[str, Any]) -> Iterator[None]:
     """Python insists that int(), float(), len() and math.* return real numbers, so they are shadowed."""
-    shadows: dict[str, Any] = {name: shadow for name, shadow in _BUILTINS.items() if name not in module_globals}
+    shadows: dict[str, Any] = {
+        name: shadow for name, shadow in _BUILTINS.items() if name not in module_globals
+    }
     for name, value in module_globals.items():
         if value is math:
             shadows[name] = _symbolic_math()

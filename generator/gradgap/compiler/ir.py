@@ -134,6 +134,8 @@ def select(condition: Node, then: Node, otherwise: Node) -> Node:
         return then
     if condition.kind is Kind.PRIMITIVE and condition.tag == "not":
         return select(condition.args[0], otherwise, then)
+    if condition.tag == "==" and condition.args == (otherwise, then):
+        return otherwise
     if then is TRUE:
         return condition if otherwise is FALSE else either(condition, otherwise)
     if then is FALSE:

@@ -57,7 +57,9 @@ def _with_special_case(general: Program, condition: Node, special: Program) -> P
 
 
 def _plus(count: Node, offset: int) -> Node:
-    return ir.primitive("+" if offset > 0 else "-", "int", count, ir.integer(abs(offset))) if offset else count
+    return (
+        ir.primitive("+" if offset > 0 else "-", "int", count, ir.integer(abs(offset))) if offset else count
+    )
 
 
 def _generalise_number(node: Node, sample: Lengths) -> Node:
@@ -99,7 +101,9 @@ def _abstract(first: Node, second: Node, done: dict[tuple[Node, Node], Node | No
         step = second.tag - first.tag
         if step == -1:
             return ir.primitive("-", "int", first, ir.INDEX)
-        return _plus(ir.INDEX if step == 1 else ir.primitive("*", "int", ir.integer(step), ir.INDEX), first.tag)
+        return _plus(
+            ir.INDEX if step == 1 else ir.primitive("*", "int", ir.integer(step), ir.INDEX), first.tag
+        )
     if (first.kind, first.tag, len(first.args)) != (second.kind, second.tag, len(second.args)):
         return None
     if (first, second) not in done:
@@ -136,12 +140,19 @@ def _unroll(program: Program, lengths: Lengths) -> Program:
         is_whole = folded.kind is Kind.LITERAL and folded.type == "float" and float(folded.tag).is_integer()
         return ir.integer(int(folded.tag)) if is_whole else folded
 
-    return program.rewrite(rule)
+    unrolled = program.rewrite(rule)
+    return Program(
+        tuple(guard for guard in unrolled.guards if guard.condition is not ir.FALSE), unrolled.result
+    )
 
 
 def _whole_list(node: Node, signature: Signature) -> Node:
     """A loop that only copies a list is that list."""
-    if node.kind is not Kind.MAP or node.args[1].kind is not Kind.ITEM or node.args[1].args[1] is not ir.INDEX:
+    if (
+        node.kind is not Kind.MAP
+        or node.args[1].kind is not Kind.ITEM
+        or node.args[1].args[1] is not ir.INDEX
+    ):
         return node
     count, items = node.args[0], node.args[1].args[0]
     op_def = signature.op_def

@@ -14,7 +14,6 @@ _DEBUGGER = "it belongs to Python's debugger, which it finds through the node's 
 
 # Where the tracer's own message would hide the real cause in TensorFlow's function.
 _KNOWN_REASONS = {
-    "CompositeTensorVariantFromComponents": "its Python function parses a Python type spec from an attribute",
     "DebugGradientIdentity": _DEBUGGER,
     "DebugGradientRefIdentity": _DEBUGGER,
     "EagerPyFunc": _CALLS_PYTHON,
@@ -28,7 +27,7 @@ _KNOWN_REASONS = {
     "SparseSparseMinimum": _RAISES,
     "XlaClusterOutput": _RAISES,
     "_EagerConst": _RAISES,
-    **dict.fromkeys(("Exit", "Merge", "Switch", "RefExit", "RefMerge", "RefSwitch"), _GRAPH_ONLY),
+    **dict.fromkeys(("Exit", "Merge", "Switch", "RefEnter", "RefExit", "RefMerge", "RefSwitch"), _GRAPH_ONLY),
     **dict.fromkeys(
         ("NcclAllReduce", "NcclBroadcast", "NcclReduce", "TPUEmbeddingActivations"),
         "no CPU kernel, and its Python function inspects devices or collections of the graph",

@@ -62,7 +62,9 @@ def is_symbol(value: Any) -> bool:
 def text_node(text: str) -> Node:
     """A string, with any values that were formatted into it read at run time."""
     parts = re.split(f"{_MARK}(\\d+){_MARK}", text)
-    nodes = [_formatted[part] if i % 2 else ir.literal(part, "string") for i, part in enumerate(parts) if part]
+    nodes = [
+        _formatted[part] if i % 2 else ir.literal(part, "string") for i, part in enumerate(parts) if part
+    ]
     if len(parts) == 1:
         return ir.literal(text, "string")
     return ir.primitive("text", "string", *nodes)
@@ -288,7 +290,9 @@ class Items(Symbol):
         if isinstance(index, slice):
             if index.step is not None:
                 return list(self)[index]
-            bounds = [ir.literal(None, "int") if b is None else number_node(b) for b in (index.start, index.stop)]
+            bounds = [
+                ir.literal(None, "int") if b is None else number_node(b) for b in (index.start, index.stop)
+            ]
             return type(self)(ir.primitive("slice", self.node.type, self.node, *filter(None, bounds)))
         position = number_node(index)
         if position is None or position.type != "int":

@@ -77,7 +77,9 @@ class Tape:
                 for tensor, grad in zip(op.inputs, _backward(op, totals), strict=False):
                     add(tensor, grad)
         fills = tf.UnconnectedGradients(unconnected_gradients) is tf.UnconnectedGradients.ZERO
-        return tf.nest.map_structure(lambda x: totals.get(id(x), tf.zeros_like(x) if fills else None), sources)
+        return tf.nest.map_structure(
+            lambda x: totals.get(id(x), tf.zeros_like(x) if fills else None), sources
+        )
 
 
 def _is_inexact(tensor: TracedTensor) -> bool:

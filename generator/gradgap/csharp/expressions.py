@@ -67,7 +67,8 @@ class Expressions:
 
     def operand(self, node: Node) -> str:
         is_compound = node.kind in (Kind.SELECT, Kind.ONE_OF) or (
-            node.kind is Kind.PRIMITIVE and (node.tag in (*_INFIX, "<<", ">>", "negative") or self._is_infix_not(node))
+            node.kind is Kind.PRIMITIVE
+            and (node.tag in (*_INFIX, "<<", ">>", "negative") or self._is_infix_not(node))
         )
         return f"({self._text(node)})" if is_compound and not self._is_named(node) else self._text(node)
 
@@ -77,7 +78,9 @@ class Expressions:
             return self._text(node)
         if node.kind is Kind.LIST and not self._is_named(node):
             return self._list(ir.make(Kind.LIST, type_, None, *node.args))
-        return f"Array.ConvertAll({self._text(node)}, each => ({syntax.type_name(ir.element_type(type_))})each)"
+        return (
+            f"Array.ConvertAll({self._text(node)}, each => ({syntax.type_name(ir.element_type(type_))})each)"
+        )
 
     def _call(self, function: str, *args: Node) -> str:
         return f"{function}({', '.join(map(self._text, args))})"
@@ -114,7 +117,9 @@ class Expressions:
             return self._call("Constant", *([values] if is_int32 and values.type == "int" else node.args))
         if node.tag is None and is_int32 and values.type == "list(int)":
             is_spelt_out = values.kind is Kind.LIST and all(arg.type == "int" for arg in values.args)
-            return self._call("Vector", *(values.args if is_spelt_out and not self._is_named(values) else [values]))
+            return self._call(
+                "Vector", *(values.args if is_spelt_out and not self._is_named(values) else [values])
+            )
         dims = [] if node.tag is None else [ir.make(Kind.LIST, "list(int)", None, *map(ir.integer, node.tag))]
         return self._call("Constant", values, dtype, *dims)
 
@@ -165,7 +170,9 @@ class Expressions:
         values = [syntax.literal(value, node.args[0].type) for value in node.tag]
         if len(values) == 1:
             return f"{subject} {'!=' if negated else '=='} {values[0]}"
-        return f"{subject} is not ({' or '.join(values)})" if negated else f"{subject} is {' or '.join(values)}"
+        return (
+            f"{subject} is not ({' or '.join(values)})" if negated else f"{subject} is {' or '.join(values)}"
+        )
 
     def _item(self, node: Node) -> str:
         items, index = node.args
@@ -182,7 +189,9 @@ class Expressions:
                 parts += [self.coerced(each, node.type) for each in items]
             else:
                 is_inferred = node.type == ir.TENSORS and any(each is not ir.NULL for each in items)
-                parts.append(f"new{'' if is_inferred else ' ' + element}[] {{ {', '.join(map(self._text, items))} }}")
+                parts.append(
+                    f"new{'' if is_inferred else ' ' + element}[] {{ {', '.join(map(self._text, items))} }}"
+                )
         if not parts:
             return f"new {element}[0]"
         return parts[0] if len(parts) == 1 else f"Join({', '.join(parts)})"

@@ -34,7 +34,10 @@ class Wrapper:
 
 def render_library(library: Library, faulty: Mapping[str, Collection[str]]) -> dict[str, str]:
     """Text by relative path. `faulty` has the built-ins to replace, by the binding's assembly version."""
-    files = {f"Seam/{path.name}": path.read_text("utf-8") for path in sorted((paths.TEMPLATES / "seam").glob("*.cs"))}
+    files = {
+        f"Seam/{path.name}": path.read_text("utf-8")
+        for path in sorted((paths.TEMPLATES / "seam").glob("*.cs"))
+    }
     classes: dict[str, list[Gradient]] = {}
     for gradient in library.gradients:
         if gradient.source:
@@ -45,12 +48,16 @@ def render_library(library: Library, faulty: Mapping[str, Collection[str]]) -> d
     files["raw_ops.cs"] = render("raw_ops.cs.j2", wrappers=list(map(wrapper, library.op_defs.values())))
     helpers = [helper(function, library.op_defs) for function in library.helpers.values()]
     files["grad_helpers.cs"] = render("grad_helpers.cs.j2", helpers=helpers)
-    usable = {gradient.op for gradient in library.gradients if gradient.summary.treatment is not Treatment.STUB}
+    usable = {
+        gradient.op for gradient in library.gradients if gradient.summary.treatment is not Treatment.STUB
+    }
     replaced = {version: sorted(usable.intersection(ops)) for version, ops in faulty.items()}
     files["Gradients.cs"] = render(
         "registration.cs.j2",
         tensorflow=library.tensorflow_version,
-        entries=[(g.op, f"{class_name(g)}.{method_name(g.op)}" if g.source else "null") for g in library.gradients],
+        entries=[
+            (g.op, f"{class_name(g)}.{method_name(g.op)}" if g.source else "null") for g in library.gradients
+        ],
         replaced=replaced,
         replaced_anywhere=sorted(set().union(*replaced.values())),
     )
@@ -91,7 +98,9 @@ def method_name(op: str) -> str:
 def method(gradient: Gradient, op_defs: Mapping[str, OpDef]) -> Method:
     summary, source = gradient.summary, syntax.doc_text(gradient.source)
     if gradient.program is None:
-        docs = [f"<summary>Not implemented: {syntax.doc_text(summary.reason)}. Python has {source}.</summary>"]
+        docs = [
+            f"<summary>Not implemented: {syntax.doc_text(summary.reason)}. Python has {source}.</summary>"
+        ]
         message = syntax.string(f"No gradient for {gradient.op}: {summary.reason}.")
         body = wrap(f"throw new NotImplementedException({message});")
         return Method(gradient.op, method_name(gradient.op), docs + _describe(gradient.op_def), body)
@@ -121,7 +130,10 @@ def _describe(op_def: OpDef | None) -> list[str]:
         "Outputs": map(describe_arg, op_def.outputs),
         "Attributes": map(describe_attr, op_def.attrs),
     }
-    lines = [f"<para>{title}: {syntax.doc_text(', '.join(each) or 'none')}.</para>" for title, each in parts.items()]
+    lines = [
+        f"<para>{title}: {syntax.doc_text(', '.join(each) or 'none')}.</para>"
+        for title, each in parts.items()
+    ]
     return ["<remarks>", *lines, "</remarks>"]
 
 
@@ -137,15 +149,22 @@ def helper(function: ir.Function, op_defs: Mapping[str, OpDef]) -> Method:
 
 def wrapper(op_def: OpDef) -> Wrapper:
     inputs = [syntax.identifier(arg.name) for arg in op_def.inputs]
-    parameters = [f"Tensor{'[]' if arg.length_attr else ''} {name}" for arg, name in zip(op_def.inputs, inputs, strict=True)]
+    parameters = [
+        f"Tensor{'[]' if arg.length_attr else ''} {name}"
+        for arg, name in zip(op_def.inputs, inputs, strict=True)
+    ]
     arguments = [syntax.string(op_def.name), f"new object[] {{ {', '.join(inputs)} }}"]
     for attr in sorted(op_def.explicit_attrs, key=lambda attr: attr.has_default):
         name, type_name = syntax.identifier(attr.name), syntax.type_name(attr.type)
         nullable = "?" if attr.type in ("int", "float", "bool", "type") else ""
-        parameters.append(f"{type_name}{nullable} {name} = null" if attr.has_default else f"{type_name} {name}")
+        parameters.append(
+            f"{type_name}{nullable} {name} = null" if attr.has_default else f"{type_name} {name}"
+        )
         arguments += [syntax.string(attr.name), name]
     is_single = len(op_def.outputs) == 1 and not op_def.outputs[0].length_attr
     return Wrapper(
-        wrap(f"public static Tensor{'' if is_single else '[]'} {wrapper_name(op_def.name)}({', '.join(parameters)})"),
+        wrap(
+            f"public static Tensor{'' if is_single else '[]'} {wrapper_name(op_def.name)}({', '.join(parameters)})"
+        ),
         wrap(f"=> Seam.Run({', '.join(arguments)}){'[0]' if is_single else ''};"),
     )

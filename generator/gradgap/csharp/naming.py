@@ -7,13 +7,31 @@ from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node
 from gradgap.model.op_def import OpDef
 
-_OF_ONE_VALUE = ("shape", "rank", "size", "conj", "cast", "length", "transposed", "part", "squared")
+_OF_ONE_VALUE = (
+    "shape",
+    "rank",
+    "size",
+    "conj",
+    "cast",
+    "length",
+    "transposed",
+    "part",
+    "squared",
+    "expanded",
+    "item",
+    "head",
+    "tail",
+)
 _NOUNS = {
     "AddV2": "sum",
     "Sub": "difference",
     "Mul": "product",
     "BatchMatMulV2": "product",
     "RealDiv": "quotient",
+    "ExpandDims": "expanded",
+    "Pack": "packed",
+    "BroadcastGradientArgs": "broadcast_axes",
+    "require": "checked_grad",
     "Square": "squared",
     "StridedSlice": "part",
     "Reshape": "reshaped",
@@ -52,7 +70,9 @@ class Namer:
             outputs = self.op_defs[node.args[0].tag.name].outputs
             return outputs[min(node.args[1].tag, len(outputs) - 1)].name
         operation = node.tag.name if node.kind is Kind.OP else node.tag if isinstance(node.tag, str) else ""
-        noun = _NOUNS.get(operation) or (operation if operation.isidentifier() else _NOUNS.get(node.type, "value"))
+        noun = _NOUNS.get(operation) or (
+            operation if operation.isidentifier() else _NOUNS.get(node.type, "value")
+        )
         if noun.lower() in _OF_ONE_VALUE and (owner := self.variables.get(node.args[0])):
             return f"{owner.lstrip('@')}_{noun}"
         return noun

@@ -133,7 +133,12 @@ class _Scope:
                 continue
             if node.kind is Kind.SELECT and node.holds_tensors:
                 self._select(node, None)
-            elif is_last and root.kind is Kind.LIST and root.args.count(ir.NULL) == len(root.args) - 1 and node in root.args:
+            elif (
+                is_last
+                and root.kind is Kind.LIST
+                and root.args.count(ir.NULL) == len(root.args) - 1
+                and node in root.args
+            ):
                 continue
             elif self._deserves_variable(node):
                 self._declare(node, self._text(node))

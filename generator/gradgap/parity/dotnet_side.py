@@ -35,7 +35,9 @@ def read_sources(library: Path) -> dict[str, str]:
     if not (folder / "Gradients.cs").is_file():
         raise GradGapError(f"{library} holds no generated library. `gradgap generate` writes one.")
     files = (path.relative_to(folder) for path in sorted(folder.rglob("*.cs")))
-    return {file.as_posix(): read_text(folder / file) for file in files if file.parts[0] not in ("bin", "obj")}
+    return {
+        file.as_posix(): read_text(folder / file) for file in files if file.parts[0] not in ("bin", "obj")
+    }
 
 
 def build_program(dotnet: Dotnet, binding: Binding, sources: Mapping[str, str]) -> Path:
@@ -71,7 +73,9 @@ def _forget_old_builds(builds: Path) -> None:
 
 
 def build_runner(dotnet: Dotnet, binding: Binding, library: Mapping[str, str]) -> Path:
-    runner = {f"parity/{path.name}": path.read_text("utf-8") for path in (paths.TEMPLATES / "parity").glob("*.cs")}
+    runner = {
+        f"parity/{path.name}": path.read_text("utf-8") for path in (paths.TEMPLATES / "parity").glob("*.cs")
+    }
     return build_program(dotnet, binding, {**library, **runner})
 
 

@@ -18,7 +18,9 @@ _DOUBLE = {"f": np.float64, "c": np.complex128}
 
 def finite_differences(case: Case, incoming: Sequence[NDArray[Any]]) -> tuple[Gradient, ...]:
     """Raises when the op has no float64 kernel. None stands for a source that is not a float."""
-    inputs = {name: array.astype(_DOUBLE.get(array.dtype.kind, array.dtype)) for name, array in case.inputs.items()}
+    inputs = {
+        name: array.astype(_DOUBLE.get(array.dtype.kind, array.dtype)) for name, array in case.inputs.items()
+    }
     values = prepare(case, inputs)
 
     def loss(source: str, array: NDArray[Any]) -> float:
@@ -39,7 +41,9 @@ def finite_differences(case: Case, incoming: Sequence[NDArray[Any]]) -> tuple[Gr
             for direction in (1, 1j) if point.dtype.kind == "c" else (1,):
                 step = np.zeros_like(point)
                 step[index] = _STEP * direction
-                result[index] += direction * (loss(source, point + step) - loss(source, point - step)) / (2 * _STEP)
+                result[index] += (
+                    direction * (loss(source, point + step) - loss(source, point - step)) / (2 * _STEP)
+                )
         return result
 
     return tuple(map(gradient, case.sources))

@@ -63,7 +63,9 @@ class Harness:
         """The comparisons of each case, in order."""
         pending: deque[Future[list[Comparison]]] = deque()
         for case in cases:
-            pending.append(self._pool.submit(self.compare, case, self.reference(case), setup, modes, substitute))
+            pending.append(
+                self._pool.submit(self.compare, case, self.reference(case), setup, modes, substitute)
+            )
             while pending and (pending[0].done() or len(pending) > _LOOK_AHEAD):
                 yield pending.popleft().result()
         for future in pending:
@@ -73,12 +75,18 @@ class Harness:
         try:
             reference = self.python.reference(case)
         except NoReference as error:
-            return Failure(FailureKind.NO_REFERENCE, f"Python's forward pass raises {' '.join(str(error).split())[:300]}")
+            return Failure(
+                FailureKind.NO_REFERENCE, f"Python's forward pass raises {' '.join(str(error).split())[:300]}"
+            )
         except WorkerLost as loss:
             return Failure(loss.kind, str(loss))
         # A case that stopped doing what it was written for must not pass by both sides throwing.
         if bool(reference.outcome.error_type) != case.expects_error and case.op in ops_with_cases():
-            did = f"raises {describe_error(reference.outcome)}" if reference.outcome.error_type else "does not raise"
+            did = (
+                f"raises {describe_error(reference.outcome)}"
+                if reference.outcome.error_type
+                else "does not raise"
+            )
             return Failure(FailureKind.NO_REFERENCE, f"Python {did}")
         return reference
 
@@ -104,14 +112,18 @@ class Harness:
             except WorkerLost as loss:
                 comparisons.append(Comparison(case, mode, Failure(loss.kind, str(loss)), reference))
             else:
-                comparisons.append(Comparison(case, mode, judge(case, reference.outcome, outcome), reference, outcome))
+                comparisons.append(
+                    Comparison(case, mode, judge(case, reference.outcome, outcome), reference, outcome)
+                )
         return comparisons
 
     def _side(self, setup: Setup) -> DotnetSide:
         key = (threading.get_ident(), setup)
         with self._lock:
             if key not in self._sides:
-                self._sides[key] = DotnetSide(self._dotnet, self._runner, setup, self._timeout, self._op_libraries)
+                self._sides[key] = DotnetSide(
+                    self._dotnet, self._runner, setup, self._timeout, self._op_libraries
+                )
                 if self._is_closed:
                     self._sides[key].worker.close()
             return self._sides[key]

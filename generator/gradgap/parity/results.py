@@ -32,7 +32,11 @@ class Comparison:
 
     @property
     def hit_a_stub(self) -> bool:
-        error = self.binding.error if self.binding and self.binding.error_type == "NotImplementedException" else ""
+        error = (
+            self.binding.error
+            if self.binding and self.binding.error_type == "NotImplementedException"
+            else ""
+        )
         return error.startswith(f"No gradient for {self.op}:")
 
 
@@ -43,6 +47,7 @@ class Results:
     is_stock: bool
     ops: tuple[str, ...]  # all that were asked for, with or without cases
     comparisons: Sequence[Comparison]
+    stubs: frozenset[str] = frozenset()
 
     @cached_property
     def by_op(self) -> dict[str, list[Comparison]]:
@@ -61,7 +66,8 @@ class Results:
         return frozenset(
             op
             for op, comparisons in self.by_op.items()
-            if {each.mode == EAGER for each in comparisons} == {True, False}
+            if op not in self.stubs
+            and {each.mode == EAGER for each in comparisons} == {True, False}
             and not any(each.failure or each.hit_a_stub for each in comparisons)
         )
 
@@ -71,5 +77,7 @@ class Results:
         return self.verified & {
             each.op
             for each in self.comparisons
-            if each.case.order == 2 and each.binding and any(grad is not None for grad in each.binding.gradients)
+            if each.case.order == 2
+            and each.binding
+            and any(grad is not None for grad in each.binding.gradients)
         }

@@ -1,5 +1,6 @@
 """Compares what the two sides returned."""
 
+import ast
 import re
 from dataclasses import dataclass
 
@@ -42,14 +43,21 @@ def describe_error(outcome: Outcome) -> str:
 
 def _judge_error(python: Outcome, binding: Outcome) -> Failure | None:
     if not binding.error_type:
-        return Failure(FailureKind.DOES_NOT_THROW, f"returns a result where Python raises {describe_error(python)}")
+        return Failure(
+            FailureKind.DOES_NOT_THROW, f"returns a result where Python raises {describe_error(python)}"
+        )
     if _DISABLED in python.error:
-        agrees = binding.error_type == "LookupError" and python.error.partition(_DISABLED)[2] in binding.error
+        # Python prints the reason as bytes.
+        reason = python.error.partition(_DISABLED)[2]
+        reason = ast.literal_eval(reason).decode() if re.fullmatch(r"b(['\"]).*\1", reason) else reason
+        agrees = binding.error_type == "LookupError" and reason in binding.error
     else:
         agrees = not binding.in_forward and bool(_NO_GRADIENT.search(binding.error))
     if agrees:
         return None
-    return Failure(FailureKind.THROWS, f"{describe_error(binding)}, where Python raises {describe_error(python)}")
+    return Failure(
+        FailureKind.THROWS, f"{describe_error(binding)}, where Python raises {describe_error(python)}"
+    )
 
 
 def _compare(op: str, source: str, expected: Gradient, actual: Gradient) -> Failure | None:

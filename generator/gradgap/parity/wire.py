@@ -49,7 +49,9 @@ def _encode_attr(value: Any, type_: str) -> Any:
         return value and [-1 if size is None else int(size) for size in value]
     if type_ == "float":
         return repr(float(value)).replace("inf", "Infinity").replace("nan", "NaN")  # JSON has neither
-    return DTYPES[value].number if type_ == "type" else value.item() if isinstance(value, np.generic) else value
+    return (
+        DTYPES[value].number if type_ == "type" else value.item() if isinstance(value, np.generic) else value
+    )
 
 
 def pack(array: Gradient) -> dict[str, Any] | None:
@@ -62,7 +64,9 @@ def pack(array: Gradient) -> dict[str, Any] | None:
 def unpack(packed: dict[str, Any] | None) -> Gradient:
     if packed is None:
         return None
-    return np.frombuffer(base64.b64decode(packed["data"]), _DTYPE_NAMES[packed["dtype"]]).reshape(packed["shape"])
+    return np.frombuffer(base64.b64decode(packed["data"]), _DTYPE_NAMES[packed["dtype"]]).reshape(
+        packed["shape"]
+    )
 
 
 def decode_outcome(reply: dict[str, Any]) -> Outcome:

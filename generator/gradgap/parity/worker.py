@@ -75,7 +75,9 @@ class Worker:
             raise WorkerLost(FailureKind.HANGS, f"{self._name} gave no answer in {timeout:g} s") from None
         if reply is None:
             said = " ".join(self._chatter)[:600]
-            raise WorkerLost(FailureKind.CRASHES, f"{self._name} ended with {_cause(self._stop())}. {said}".strip())
+            raise WorkerLost(
+                FailureKind.CRASHES, f"{self._name} ended with {_cause(self._stop())}. {said}".strip()
+            )
         return reply
 
     def _stop(self) -> int | None:
@@ -95,7 +97,9 @@ class Worker:
         self._stop()
 
 
-def _read(process: subprocess.Popen[str], replies: queue.SimpleQueue[str | None], chatter: deque[str]) -> None:
+def _read(
+    process: subprocess.Popen[str], replies: queue.SimpleQueue[str | None], chatter: deque[str]
+) -> None:
     if process.stdout:
         with process.stdout:
             for line in process.stdout:

@@ -20,7 +20,14 @@ with quiet_import():
         tensor_conversion_registry,
         tensor_util,
     )
-    from tensorflow.python.ops import array_ops, cond, control_flow_assert, handle_data_util, math_ops, resource_variable_ops
+    from tensorflow.python.ops import (
+        array_ops,
+        cond,
+        control_flow_assert,
+        handle_data_util,
+        math_ops,
+        resource_variable_ops,
+    )
     from tensorflow.python.util import deprecation
 
 FuncGraph = tf.__internal__.FuncGraph
@@ -34,11 +41,11 @@ __all__ = [
     "constant_op",
     "context",
     "control_flow_assert",
+    "deprecation",
     "execute",
     "gradient_registry",
-    "kernels",
-    "deprecation",
     "handle_data_util",
+    "kernels",
     "math_ops",
     "op_callbacks",
     "op_def_library",

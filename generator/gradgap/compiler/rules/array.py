@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from gradgap.compiler.helpers import unbroadcast
+from gradgap.compiler.helpers import reduced_shape, unbroadcast
 from gradgap.compiler.recorder import record_op
 from gradgap.compiler.rules.table import rule
 from gradgap.sources.tf_private import tf
+
+_READS_EVERY_DTYPE = "TensorFlow's function reads the dtype of every item of a list"
 
 
 @rule("Concat", "ConcatV2", reason="TensorFlow's function inspects the graph and changes method at 17 inputs")
@@ -58,7 +60,9 @@ def extract_patches(op: Any, grad: Any) -> Any:
     return tf.reshape(tf.transpose(summed, [1, 0, 2]), shape)
 
 
-@rule("RaggedTensorToTensor", reason="TensorFlow's function needs static ranks and loops over a list attribute")
+@rule(
+    "RaggedTensorToTensor", reason="TensorFlow's function needs static ranks and loops over a list attribute"
+)
 def ragged_to_dense(op: Any, grad: Any) -> list[Any]:
     _, values, default_value, *partitions = op.inputs
     types = op.get_attr("row_partition_types")
@@ -83,10 +87,27 @@ def xla_sharding(op: Any, grad: Any) -> Any:
     return record_op("XlaSharding", input=grad, **attrs)[-1]
 
 
-@rule("OptionalFromValue", reason="TensorFlow's function reads the dtype of every item of a list")
+@rule("OptionalFromValue", reason=_READS_EVERY_DTYPE)
 def optional_from_value(op: Any, grad: Any) -> Any:
     return tf.raw_ops.OptionalGetValue(
         optional=grad,
         output_types=[tensor.dtype_node for tensor in op.inputs],
         output_shapes=[None for _ in op.inputs],
     )
+
+
+@rule("CompositeTensorVariantFromComponents", reason=_READS_EVERY_DTYPE)
+def composite_from_components(op: Any, grad: Any) -> Any:
+    dtypes = [tensor.dtype_node for tensor in op.inputs]
+    return tf.raw_ops.CompositeTensorVariantToComponents(
+        encoded=grad, metadata=op.get_attr("metadata"), Tcomponents=dtypes
+    )
+
+
+@rule("Mean", reason="TensorFlow's function fails on int64 axes unless the shapes are static")
+def mean(op: Any, grad: Any) -> list[Any]:
+    x, axes = op.inputs
+    shape = tf.shape(x)
+    count = tf.size(x, tf.int64) // tf.maximum(tf.size(grad, tf.int64), 1)
+    share = tf.raw_ops.RealDiv(x=grad, y=tf.cast(count, grad.dtype_node))
+    return [tf.broadcast_to(tf.reshape(share, reduced_shape(shape, axes)), shape), None]

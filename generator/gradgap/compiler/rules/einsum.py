@@ -43,4 +43,6 @@ def _operand_gradient(grad: Any, output: Any, x: Any, labels: Any, other: Any, o
 
 def _spread(grad: Any, grad_labels: Any, x: Any, labels: Any) -> Any:
     """Repeats grad along the labels that only x has."""
-    return tf.raw_ops.Einsum(inputs=[grad, tf.ones_like(x)], equation=grad_labels + "," + labels + "->" + labels)
+    return tf.raw_ops.Einsum(
+        inputs=[grad, tf.ones_like(x)], equation=grad_labels + "," + labels + "->" + labels
+    )

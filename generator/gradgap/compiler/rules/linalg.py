@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gradgap.compiler.helpers import require
 from gradgap.compiler.rules.table import rule
 from gradgap.sources.tf_private import tf
 
@@ -23,7 +24,8 @@ def qr(op: Any, q_grad: Any, r_grad: Any) -> Any:
     a, (q, r) = op.inputs[0], op.outputs
     size = tf.shape(q)[-1]
     if op.get_attr("full_matrices"):
-        tf.Assert(size <= tf.shape(a)[-1], ["No gradient for Qr with full_matrices on a tall matrix"])
+        message = "No gradient for Qr with full_matrices on a tall matrix"
+        q_grad = require(q_grad, size <= tf.shape(a)[-1], message)
     r, r_grad, rest_grad = r[..., :size], r_grad[..., :size], r_grad[..., size:]
     q_grad = q_grad + tf.matmul(a[..., size:], rest_grad, adjoint_b=True)
     along_q = tf.matmul(q, q_grad, adjoint_a=True)
@@ -56,7 +58,6 @@ def _outside_span(basis: Any, grad: Any, size: Any, is_full: bool) -> Any:
 @rule("Svd", reason=_NEEDS_SIZES)
 def svd(op: Any, s_grad: Any, u_grad: Any, v_grad: Any) -> Any:
     a = op.inputs[0]
-    s_grad = tf.cast(s_grad, a.dtype_node)
     if not op.get_attr("compute_uv"):
         _, u, v = tf.raw_ops.Svd(input=a)
         return tf.matmul(u * tf.expand_dims(s_grad, -2), v, adjoint_b=True)
@@ -65,13 +66,15 @@ def svd(op: Any, s_grad: Any, u_grad: Any, v_grad: Any) -> Any:
     is_full = op.get_attr("full_matrices")
     if is_full:
         message = "No gradient for Svd with full_matrices when rows and columns differ by more than 1"
-        tf.Assert(tf.abs(rows - columns) <= 1, [message])
-    s = tf.cast(s, a.dtype_node)
+        s_grad = require(s_grad, tf.abs(rows - columns) <= 1, message)
+    squares = tf.square(s)
+    differences = tf.expand_dims(squares, -2) - tf.expand_dims(squares, -1)
+    gaps = tf.raw_ops.MatrixSetDiag(input=_reciprocal(differences), diagonal=tf.zeros_like(s))
+    if a.dtype.is_complex:
+        # s is real but typed complex, and TensorFlow treats a tall matrix as the adjoint of a wide one.
+        s, s_grad = (tf.where(rows > columns, tf.math.conj(each), each) for each in (s, s_grad))
     s_row, s_column = tf.expand_dims(s, -2), tf.expand_dims(s, -1)
     u, v = full_u[..., :size], full_v[..., :size]
-    gaps = tf.raw_ops.MatrixSetDiag(
-        input=_reciprocal(tf.square(s_row) - tf.square(s_column)), diagonal=tf.zeros_like(s)
-    )
     along_u = tf.matmul(u, u_grad[..., :size], adjoint_a=True)
     along_v = tf.matmul(v, v_grad[..., :size], adjoint_a=True)
     turn_u, turn_v = gaps * along_u, gaps * along_v
@@ -79,7 +82,7 @@ def svd(op: Any, s_grad: Any, u_grad: Any, v_grad: Any) -> Any:
     diagonal = s_grad
     if a.dtype.is_complex:
         # The phase of a pair of singular vectors is free; TensorFlow reads it off the longer one.
-        phase = tf.raw_ops.MatrixDiagPart(input=tf.where(rows > columns, _adjoint(along_u), along_v))
+        phase = tf.raw_ops.MatrixDiagPart(input=tf.where(rows > columns, tf.math.conj(along_u), along_v))
         diagonal = diagonal + (tf.math.conj(phase) - phase) * inverse_s * 0.5
     core = (
         tf.raw_ops.MatrixDiag(diagonal=diagonal)

@@ -1,0 +1,122 @@
+"""`gradgap parity`."""
+
+import re
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn
+from rich.progress import Progress as ProgressBar
+
+from gradgap.cli.options import BindingOption, ImportOption, OpsOption, note, parse_ops
+from gradgap.errors import GradGapError
+from gradgap.parity import gate
+from gradgap.parity.audit import audit
+from gradgap.parity.harness import DEFAULT_TIMEOUT
+from gradgap.parity.run import Progress, Subject, require_testable, run_parity
+from gradgap.report import parity as report
+from gradgap.sources import records
+from gradgap.sources.binding import locate_binding, read_binding
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    JUNIT = "junit"
+    GITHUB = "github"
+
+
+_RENDERERS = {
+    Format.TABLE: report.as_table,
+    Format.JSON: report.as_json,
+    Format.JUNIT: report.as_junit,
+    Format.GITHUB: report.as_github,
+}
+
+
+def command(
+    binding: BindingOption = None,
+    ops: OpsOption = None,
+    stock: Annotated[
+        bool, typer.Option("--stock", help="Audit the binding's own gradients, as shipped.")
+    ] = False,
+    baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Known failures and verified ops.")
+    ] = None,
+    update_baseline: Annotated[
+        bool, typer.Option("--update-baseline", help="Rewrite the --baseline file.")
+    ] = False,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run part I of N, counting from 1.")
+    ] = None,
+    output_format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TABLE,
+    imports: ImportOption = None,
+    library: Annotated[Path | None, typer.Option(metavar="DIR", help="Test this generated library.")] = None,
+    seeds: Annotated[int, typer.Option(min=1, max=1000, help="Draw the cases this many times over.")] = 1,
+    timeout: Annotated[
+        float, typer.Option(min=0.1, max=86400, help="Seconds until a case hangs.")
+    ] = DEFAULT_TIMEOUT,
+    record: Annotated[bool, typer.Option("--record", help="With --stock, rewrite op_defs/audits/.")] = False,
+) -> int:
+    """Check gradients on the real binding against Python.
+
+    With no --binding, this tests the newest recorded release. Exits with 1 when the gate fails.
+    """
+    if update_baseline and baseline is None:
+        raise GradGapError("--update-baseline needs --baseline FILE.")
+    if record and (not stock or ops or shard or imports or seeds != 1):
+        raise GradGapError("--record needs a whole --stock run, with no --ops, --shard, --import or --seeds.")
+    part, parts = _parse_shard(shard)
+    is_new = baseline is None or (update_baseline and not baseline.exists())
+    known = gate.NO_BASELINE if is_new or baseline is None else records.load_baseline(baseline)
+
+    subject = Subject(
+        locate_binding(binding or records.load_release().identity.version), stock, imports or (), library
+    )
+    tensorflow = subject.tensorflow()
+    chosen = parse_ops(ops, {*tensorflow.gradients, *tensorflow.op_defs})
+    require_testable(chosen or (), read_binding(subject.binding), stock)
+    # An op that only the baseline knows is judged by one shard too.
+    listed = known.verified | {op for op, _ in known.failures}
+    testable = chosen or subject.testable_ops(tensorflow)
+    mine = testable[part - 1 :: parts]
+    others = {*testable, *(listed if chosen or part > 1 else ())} - set(mine)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with subject.harness(tensorflow, timeout) as harness, _progress() as progress:
+        results = run_parity(subject, harness, tensorflow, mine, range(seeds), progress)
+        findings = audit(results, harness.python, tensorflow.op_defs) if stock else None
+    if update_baseline and baseline is not None and results.comparisons:
+        known = gate.updated(results, known, others)
+        records.save_baseline(baseline, known)
+        note(f"Wrote {baseline}: {len(known.verified)} verified ops, {len(known.failures)} known failures.")
+    verdict = gate.check(results, known, others)
+    sys.stdout.write(_RENDERERS[output_format](verdict, findings))
+    if record and findings:
+        records.save_audit(findings)
+        return 0
+    return 1 if verdict.problems else 0
+
+
+def _parse_shard(shard: str | None) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", "1/1" if shard is None else shard)
+    if match is None or not 1 <= int(match[1]) <= int(match[2]):
+        raise GradGapError(f"--shard takes I/N with I from 1 to N, such as 2/4, not {shard!r}.")
+    return int(match[1]), int(match[2])
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    console = Console(stderr=True)
+    columns = (*ProgressBar.get_default_columns(), MofNCompleteColumn())
+    with ProgressBar(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("starting", total=None)
+        yield lambda done, total, op: bar.update(
+            task, completed=done, total=total, description=f"{op[:24]:24}"
+        )

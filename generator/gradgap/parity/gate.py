@@ -1,0 +1,68 @@
+"""Holds a run against a baseline of what is known."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from gradgap.model.results import Baseline
+from gradgap.parity.results import Comparison, Results
+
+NO_BASELINE = Baseline(frozenset(), {})
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One reason for the gate to fail."""
+
+    op: str
+    case: str  # empty when it is about the whole op
+    kind: str
+    message: str  # what happened, and what to do
+
+
+@dataclass(frozen=True)
+class Gate:
+    results: Results
+    baseline: Baseline
+    problems: tuple[Problem, ...]
+
+    def reason_known(self, comparison: Comparison) -> str | None:
+        return self.baseline.failures.get((comparison.op, comparison.name))
+
+
+def check(results: Results, baseline: Baseline, other_ops: Collection[str] = ()) -> Gate:
+    """`other_ops` were left to another shard or run, so their entries are not judged."""
+    problems = [
+        Problem(each.op, each.name, each.failure.kind, each.failure.detail)
+        for each in results.failures
+        if each.failure and (each.op, each.name) not in baseline.failures
+    ]
+    ran = {(each.op, each.name): each for each in results.comparisons}
+    for op, case in sorted(baseline.failures):
+        if op not in other_ops and not ((op, case) in ran and ran[op, case].failure):
+            what = "passes now" if (op, case) in ran else "is no longer a case"
+            problems.append(Problem(op, case, "stale-baseline", f"{what}; remove it with --update-baseline"))
+    for op in sorted(baseline.verified - results.verified - set(other_ops)):
+        why = (
+            "see its failures"
+            if any(each.failure for each in results.by_op.get(op, ()))
+            else "it was not compared"
+        )
+        problems.append(
+            Problem(op, "", "no-longer-verified", f"is verified in the baseline but not here: {why}")
+        )
+    for op, comparisons in results.by_op.items():
+        if not comparisons and op not in baseline.verified:
+            problems.append(Problem(op, "", "nothing-compared", "has no case that Python can run"))
+    if not results.comparisons and not problems:
+        problems.append(Problem("", "", "nothing-compared", "the run compared nothing"))
+    return Gate(results, baseline, tuple(problems))
+
+
+def updated(results: Results, baseline: Baseline, other_ops: Collection[str] = ()) -> Baseline:
+    """Keeps the reasons that are there. A new entry's reason is the failure, until someone writes a better one."""
+    failures = {key: reason for key, reason in baseline.failures.items() if key[0] in other_ops}
+    for each in results.failures:
+        if each.failure:
+            observed = f"{each.failure.kind}: {each.failure.detail}"
+            failures[each.op, each.name] = baseline.failures.get((each.op, each.name), observed)
+    return Baseline(results.verified | baseline.verified.intersection(other_ops), failures)

@@ -1,0 +1,154 @@
+"""A parity run as a table, JSON, JUnit XML or GitHub annotations."""
+
+import json
+import re
+import textwrap
+from collections import Counter
+from dataclasses import asdict
+from xml.etree import ElementTree
+
+from gradgap.model.results import Audit
+from gradgap.parity.gate import Gate, Problem
+from gradgap.parity.results import Comparison
+
+_SHOWN_PER_OP = 3
+
+
+def subject(gate: Gate) -> str:
+    results, binding = gate.results, gate.results.binding
+    state = "as shipped" if results.is_stock else "after Repair()"
+    return (
+        f"TensorFlow.NET {binding.version} {state} (sha256 {binding.sha256}; {binding.origin}) "
+        f"against TensorFlow {results.tensorflow}"
+    )
+
+
+def summary(gate: Gate) -> str:
+    results = gate.results
+    known = sum(gate.reason_known(each) is not None for each in results.failures)
+    return (
+        f"{len(results.comparisons)} comparisons: {len(results.comparisons) - len(results.failures)} agree, "
+        f"{len(results.failures) - known} fail, {known} are known failures. "
+        f"{len(results.verified)} of {len(results.ops)} ops verified, {len(results.verified_twice)} to second order. "
+        f"Parity {'FAILED' if gate.problems else 'passed'}."
+    )
+
+
+def _state(gate: Gate, op: str) -> str:
+    if op in gate.results.verified:
+        return "verified"
+    if any(problem.op == op for problem in gate.problems):
+        return "failed"
+    return "known-failures" if any(each.failure for each in gate.results.by_op[op]) else "not-verified"
+
+
+def as_table(gate: Gate, audit: Audit | None) -> str:
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    console = Console(highlight=False)
+    table = Table("op", "case", "problem", "detail", box=None, pad_edge=False)
+    for column in table.columns:
+        column.overflow = "fold"
+    totals, shown = Counter(problem.op for problem in gate.problems), Counter[str]()
+    for problem in sorted(gate.problems, key=lambda problem: problem.op):
+        shown[problem.op] += 1
+        if shown[problem.op] <= _SHOWN_PER_OP:
+            table.add_row(*map(Text, (problem.op, problem.case, problem.kind, problem.message)))
+        elif shown[problem.op] == _SHOWN_PER_OP + 1:
+            table.add_row(Text(problem.op), f"and {totals[problem.op] - _SHOWN_PER_OP} more", "", "")
+    with console.capture() as captured:
+        if gate.problems:
+            console.print(table)
+    parts = [captured.get()]
+    for finding in audit.findings if audit else ():
+        facts = {
+            "input": finding.inputs,
+            "Python": finding.python,
+            "binding": finding.binding,
+            "finite differences": finding.finite_differences,
+        }
+        parts.append(f"\n{finding.op}: {finding.kind} in {finding.case} ({finding.failing_cases} cases)\n")
+        parts += [f"  {name}: {text}\n" for name, text in facts.items()]
+        parts.append(textwrap.indent(finding.snippet, "    "))
+    return f"{''.join(parts)}\n{subject(gate)}\n{summary(gate)}\n".lstrip("\n")
+
+
+def as_json(gate: Gate, audit: Audit | None) -> str:
+    results = gate.results
+
+    def failure(each: Comparison) -> dict[str, object]:
+        assert each.failure is not None
+        return {"case": each.name, **asdict(each.failure), "known": gate.reason_known(each)}
+
+    document = {
+        "schema": 1,
+        "tensorflow": results.tensorflow,
+        "binding": asdict(results.binding),
+        "stock": results.is_stock,
+        "passed": not gate.problems,
+        "comparisons": len(results.comparisons),
+        "ops": [
+            {
+                "op": op,
+                "status": _state(gate, op),
+                "comparisons": len(comparisons),
+                "second_order": op in results.verified_twice,
+                "failures": [failure(each) for each in comparisons if each.failure],
+            }
+            for op, comparisons in results.by_op.items()
+        ],
+        "problems": list(map(asdict, gate.problems)),
+        "findings": list(map(asdict, audit.findings)) if audit else [],
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _xml_text(text: str) -> str:
+    """XML cannot hold control characters, even escaped."""
+    return re.sub("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]", "\ufffd", text)
+
+
+def as_junit(gate: Gate, audit: Audit | None) -> str:
+    problems: dict[tuple[str, str], Problem] = {(each.op, each.case): each for each in gate.problems}
+    tests = {
+        (each.op, each.name): each.failure and gate.reason_known(each) for each in gate.results.comparisons
+    }
+    snippets = {(each.op, each.case): each.snippet for each in (audit.findings if audit else ())}
+    suite = ElementTree.Element("testsuite", name="gradgap parity", errors="0", failures=str(len(problems)))
+    properties = ElementTree.SubElement(suite, "properties")
+    for name, value in {**asdict(gate.results.binding), "tensorflow": gate.results.tensorflow}.items():
+        ElementTree.SubElement(properties, "property", name=name, value=_xml_text(value))
+    for key in dict.fromkeys([*tests, *problems]):
+        test = ElementTree.SubElement(
+            suite, "testcase", classname=_xml_text(key[0]), name=_xml_text(key[1] or "op")
+        )
+        if problem := problems.get(key):
+            failure = ElementTree.SubElement(
+                test, "failure", type=problem.kind, message=_xml_text(problem.message)
+            )
+            failure.text = snippets.get(key)
+        elif reason := tests[key]:
+            ElementTree.SubElement(test, "skipped", message=_xml_text(f"known failure: {reason}"))
+    suite.set("tests", str(len(suite.findall("testcase"))))
+    suite.set("skipped", str(len(suite.findall("testcase/skipped"))))
+    root = ElementTree.Element("testsuites")
+    root.append(suite)
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="us-ascii", xml_declaration=True).decode() + "\n"
+
+
+def _command(name: str, title: str, message: str) -> str:
+    def escape(text: str, special: str) -> str:
+        return re.sub(f"[%\r\n{special}]", lambda match: f"%{ord(match[0]):02X}", text)
+
+    return f"::{name} title={escape(title, ':,')}::{escape(message, '')}\n"
+
+
+def as_github(gate: Gate, audit: Audit | None) -> str:
+    lines = [
+        _command("error", f"{each.op} {each.case}".strip() or "parity", f"{each.kind}: {each.message}")
+        for each in gate.problems
+    ]
+    return "".join(lines) + _command("notice", "gradgap parity", f"{subject(gate)}\n{summary(gate)}")
