@@ -118,8 +118,8 @@ def tape_fault(y_true, y_pred):
     return tf.where(h > 0, h, h)
 
 
-def sparse(labels, logits):
-    return tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
+def sparse(y, logits):
+    return tf.nn.sparse_softmax_cross_entropy_with_logits(y, logits)
 
 
 def product(a, b):

@@ -156,6 +156,21 @@ def test_damaged_and_huge_models_are_refused(refusal, tmp_path, suffix):
     assert "corrupt" in refusal(path)
 
 
+def test_damage_to_the_weights_in_an_archive_is_noticed(refusal, tmp_path):
+    path = saved(small(), tmp_path / "model.keras")
+    path.write_bytes(path.read_bytes().replace(b"\x89HDF", b"\x89XXX"))
+    assert "checksum" in refusal(path)
+
+
+def test_an_archive_is_measured_unpacked(refusal, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "KERAS_FILE", limits.MIB)
+    with zipfile.ZipFile(
+        path := saved(small(), tmp_path / "model.keras"), "a", zipfile.ZIP_DEFLATED
+    ) as archive:
+        archive.writestr("assets/zeros", bytes(limits.MIB))
+    assert "too large once unpacked" in refusal(path)
+
+
 def test_weights_alone_are_not_a_model(refusal, tmp_path):
     small().save_weights(str(path := tmp_path / "model.weights.h5"))
     assert "no model" in refusal(path)

@@ -1,7 +1,6 @@
-"""Takes the model's configuration out of a .keras or .h5 file. The weights are never read."""
+"""Takes the model's configuration out of a .keras or .h5 file. The weights are never loaded."""
 
 import json
-import lzma
 import zipfile
 import zlib
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ from typing import Any
 
 from gradgap.diagnose.scan import limits
 from gradgap.errors import GradGapError
+
+_CHECKSUM_LIMIT = 256 * limits.MIB  # beyond this, checking the weights would no longer be quick
 
 
 @dataclass(frozen=True)
@@ -26,19 +27,32 @@ def read_archive(path: Path) -> SavedKeras:
                 raise GradGapError(
                     f"cannot scan {path}: the archive holds no config.json, so no Keras model."
                 )
+            _check_archive(path, archive)
             config = _parse(path, _member(path, archive, "config.json"))
             has_metadata = "metadata.json" in archive.namelist()
             metadata = _parse(path, _member(path, archive, "metadata.json")) if has_metadata else {}
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise _corrupt(path, error) from error
     return SavedKeras(config, str(metadata.get("keras_version", "")), bool(config.get("compile_config")))
 
 
+def _check_archive(path: Path, archive: zipfile.ZipFile) -> None:
+    entries = archive.infolist()
+    # Python cannot bound what the other methods unpack in one step, and Keras writes none of them.
+    if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+        raise _corrupt(path, "it is packed in a way that Keras does not use")
+    size = sum(entry.file_size for entry in entries)
+    if size > limits.KERAS_FILE:
+        raise GradGapError(
+            f"cannot scan {path}: it is too large once unpacked ({size:,} bytes). "
+            f"The size limit for a Keras model is {limits.KERAS_FILE // limits.MIB:,} MiB."
+        )
+    if size <= _CHECKSUM_LIMIT and (damaged := archive.testzip()):
+        raise _corrupt(path, f"{damaged!r} fails its checksum")
+
+
 def _member(path: Path, archive: zipfile.ZipFile, name: str) -> bytes:
     entry = archive.getinfo(name)
-    # Python cannot bound what the other methods unpack in one step, and Keras writes none of them.
-    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise _corrupt(path, f"{name} is packed in a way that Keras does not use")
     _check_length(path, entry.file_size)
     with archive.open(entry) as file:
         return file.read(limits.KERAS_CONFIG)

@@ -8,8 +8,8 @@ MIB = 1024 * 1024
 
 BINARY_GRAPH = 1024 * MIB
 TEXT_GRAPH = 64 * MIB
-KERAS_FILE = 2048 * MIB
-KERAS_CONFIG = 16 * MIB  # unpacked; nothing else in the archive is
+KERAS_FILE = 2048 * MIB  # packed or unpacked
+KERAS_CONFIG = 16 * MIB  # unpacked
 KERAS_WEIGHTS = 500_000_000
 NODES = 1_000_000  # with each function counted once for every call of it
 

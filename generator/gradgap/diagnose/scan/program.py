@@ -19,6 +19,12 @@ def is_label(name: str) -> bool:
     return _LABEL.fullmatch(name) is not None
 
 
+def labels_among(names: Sequence[str]) -> set[str]:
+    """A bare y is a label in `loss(y, logits)`, but not in `f(x, y)`."""
+    has_prediction = any(re.search("pred|logit|hat$|prob|score", name.lower()) for name in names)
+    return {name for name in names if is_label(name) or (has_prediction and name in ("y", "y_", "t"))}
+
+
 class Kind(StrEnum):
     WEIGHT = "weight"
     INPUT = "input"

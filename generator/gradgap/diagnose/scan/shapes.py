@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gradgap.diagnose.scan.program import is_label
+from gradgap.diagnose.scan.program import labels_among
 from gradgap.errors import GradGapError
 
 Dims = tuple[int | None, ...]
@@ -49,17 +49,18 @@ def candidates(
 ) -> list[list[Input]]:
     """Ways to call the function, the likeliest first."""
     chosen = _match(names, given)
+    labels = labels_among(names)
     attempts = []
     if declared is not None and len(declared) == len(names):
         pairs = [(chosen.get(entry.name, entry), entry) for entry in declared]
         return [[Input(entry.name, own.shape, own.dtype or entry.dtype) for own, entry in pairs]]
-    for guess in (*(entry.shape for entry in chosen.values() if not is_label(entry.name)), *_GUESSES):
+    for guess in (*(entry.shape for entry in chosen.values() if entry.name not in labels), *_GUESSES):
         # Labels are like the predictions, or they are class numbers.
         for label_shape, label_dtype in ((guess, ""), (guess[:-1], "int32"), (guess, "int32")):
-            dtype = next((e.dtype for e in chosen.values() if e.dtype and not is_label(e.name)), "float32")
+            dtype = next((e.dtype for e in chosen.values() if e.dtype and e.name not in labels), "float32")
             attempt = []
             for name in names:
-                shape, usual = (label_shape, label_dtype or dtype) if is_label(name) else (guess, dtype)
+                shape, usual = (label_shape, label_dtype or dtype) if name in labels else (guess, dtype)
                 own = chosen.get(name, Input(name, shape))
                 attempt.append(Input(name, own.shape, own.dtype or usual))
             if attempt not in attempts:

@@ -14,7 +14,7 @@ from unittest import mock
 
 import numpy as np
 
-from gradgap.diagnose.scan.program import Kind, Program, Source, is_label
+from gradgap.diagnose.scan.program import Kind, Program, Source, labels_among
 from gradgap.diagnose.scan.shapes import Input
 from gradgap.errors import GradGapError
 from gradgap.model.op_def import INEXACT
@@ -128,7 +128,8 @@ def _program(
     owned = [*getattr(owner, "trainable_variables", ()), *tracer.created]
     weights = _weights(graph, owned, [holder for holder in (owner, module) if holder is not None])
     # A model is trained for its weights. A function is asked about whatever is not a label.
-    wanted = [entry.dtype in INEXACT and not is_label(entry.name) for entry in inputs]
+    labels = labels_among([entry.name for entry in inputs])
+    wanted = [entry.dtype in INEXACT and entry.name not in labels for entry in inputs]
     if owner is not None and weights:
         wanted = [False] * len(inputs)
     sources = [
