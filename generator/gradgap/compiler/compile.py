@@ -1,6 +1,8 @@
 """Decides what each registered gradient becomes: traced, a rule, a marker or a stub."""
 
-from collections.abc import Callable, Iterable
+import gc
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from gradgap.compiler import ir, recorder
@@ -25,11 +27,15 @@ _NEEDS_STATIC_SHAPES = {"RaggedTensorFromVariant"}
 
 def compile_library(ops: Iterable[str], native: TensorFlowRegistry) -> Library:
     """Compiles the installed TensorFlow's gradients of `ops`, to run on the `native` TensorFlow."""
+    registered = gradient_functions()
+    return compile_functions({op: registered[op] for op in ops}, native)
+
+
+def compile_functions(functions: Mapping[str, Callable[..., Any] | None], native: TensorFlowRegistry) -> Library:
     target = Target(native)
     recorder.target.set(target)
-    functions = gradient_functions()
-    with intercepted():
-        gradients = tuple(_compile(op, functions[op], target) for op in sorted(ops))
+    with intercepted(), _sparing_the_collector():
+        gradients = tuple(_compile(op, functions[op], target) for op in sorted(functions))
         all_helpers = {name: trace_helper(name) for name in HELPERS}
     roots = [root for gradient in gradients if gradient.program for root in gradient.program.roots]
     helpers: dict[str, ir.Function] = {}
@@ -39,6 +45,16 @@ def compile_library(ops: Iterable[str], native: TensorFlowRegistry) -> Library:
     used = sorted({node.tag.name for node in ir.walk(*roots) if node.kind is Kind.OP})
     op_defs = {name: target.require_op(name) for name in used}
     return Library(tf.__version__, gradients, dict(sorted(helpers.items())), op_defs)
+
+
+@contextmanager
+def _sparing_the_collector() -> Iterator[None]:
+    """Tracing makes many small objects, and each collection would scan all of TensorFlow's too."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 def _compile(op: str, function: Callable[..., Any] | None, target: Target) -> Gradient:

@@ -134,7 +134,7 @@ def _converting_type(builtin: type) -> type:
     """`int` or `float`, except that calling it on a symbol gives a symbol."""
 
     class Converting(type):
-        dtype = np.dtype(builtin)
+        dtype: Any = np.dtype(builtin)  # for np.zeros(3, dtype=int)
 
         def __instancecheck__(cls, instance: Any) -> bool:
             return isinstance(instance, builtin)

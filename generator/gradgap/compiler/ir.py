@@ -5,7 +5,7 @@ Nodes are interned, so equal expressions are one object and a repeated op is com
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Any
 
 # Other types are spelt as in op defs: "int", "string", "type", "list(int)".
@@ -13,7 +13,7 @@ TENSOR = "tensor"
 TENSORS = "list(tensor)"
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     LITERAL = auto()  # tag: the value
     ATTR = auto()  # tag: its name
     PORT = auto()  # tag: (role, name), role being "input", "output", "grad" or "parameter"
@@ -58,7 +58,7 @@ _interned: dict[Hashable, Node] = {}
 
 def make(kind: Kind, type_: str, tag: Any, *args: Node) -> Node:
     # repr keeps 0.0 from -0.0 and makes NaN equal itself.
-    key = (kind.value, type_, repr(tag) if kind is Kind.LITERAL else tag, args)
+    key = (kind, type_, repr(tag) if kind is Kind.LITERAL else tag, args)
     node = _interned.get(key)
     if node is None:
         node = _interned[key] = Node(kind, type_, tag, args)

@@ -50,6 +50,8 @@ def _with_special_case(general: Program, condition: Node, special: Program) -> P
         for applies, program in ((condition, special), (ir.negate(condition), general))
         for guard in program.guards
     ]
+    if special.guards == general.guards:
+        guards = list(general.guards)
     result = general.result
     if special.result is not None and result is not None:
         result = ir.select(condition, special.result, result)

@@ -9,6 +9,9 @@ from gradgap.compiler.ir import Guard, Kind, Node, Program
 from gradgap.compiler.paths import OTHER, Fork
 
 
+_OPS_SAVED_PER_BRANCH = 4
+
+
 def merge(tree: Fork | Program, names: dict[Node, str]) -> Program:
     if isinstance(tree, Program):
         return Program(tree.guards, tree.result, names)
@@ -63,10 +66,25 @@ def _skeleton(node: Node) -> Node:
 def _same_head(first: Node, second: Node) -> bool:
     return (
         bool(first.args)
+        and first.kind not in (Kind.SELECT, Kind.COND, Kind.ITEM, Kind.MAP)
         and (first.kind, first.type, first.tag) == (second.kind, second.type, second.tag)
         and [arg.holds_tensors and arg.type for arg in first.args]
         == [arg.holds_tensors and arg.type for arg in second.args]
     )
+
+
+def _few_cut_points(then: Node, otherwise: Node) -> frozenset[tuple[Node, Node]]:
+    """Where two long expressions differ, if they otherwise match op for op; else nothing."""
+    alike: set[tuple[Node, Node]] = set()
+    cuts: set[tuple[Node, Node]] = set()
+    stack = [(then, otherwise)]
+    while stack:
+        first, second = pair = stack.pop()
+        if first is not second and first.holds_tensors and pair not in alike:
+            (alike if _same_head(first, second) else cuts).add(pair)
+            stack += zip(first.args, second.args, strict=True) if pair in alike else ()
+    is_one_to_one = all(len(set(side)) == len(alike) for side in zip(*alike, strict=True))
+    return frozenset(cuts if is_one_to_one and len(alike) >= _OPS_SAVED_PER_BRANCH * len(cuts) else ())
 
 
 class _Merger:
@@ -117,16 +135,17 @@ class _Merger:
         return merged
 
     def _branch(self, condition: Node, then: Node, otherwise: Node) -> Node:
-        """Branches at the one place where the two differ, or else around both as a whole."""
+        """Branches just where the two differ when that is in few places, or else around both as a whole."""
         # A branch in the middle may be emitted twice, which a stateful op must not be.
         if any(node.kind is Kind.OP and node.tag.serial for node in ir.walk(then, otherwise)):
             return ir.select(condition, then, otherwise)
+        cuts = _few_cut_points(then, otherwise)
         done: dict[tuple[Node, Node], Node] = {}
 
         def join(first: Node, second: Node) -> Node:
             pair = (first, second)
             if pair not in done:
-                if first is second or not first.holds_tensors or pair in self._cut_points(first, second):
+                if first is second or not first.holds_tensors or pair in (cuts or self._cut_points(*pair)):
                     done[pair] = ir.select(condition, first, second)
                 else:
                     done[pair] = first.with_args(map(join, first.args, second.args))
@@ -141,7 +160,7 @@ class _Merger:
         pair = (first, second)
         if pair not in self._cuts:
             cuts = frozenset([pair])
-            if _same_head(first, second) and first.kind not in (Kind.SELECT, Kind.COND, Kind.ITEM):
+            if _same_head(first, second):
                 below = frozenset().union(*map(self._cut_points, first.args, second.args))
                 cuts = below if len(below) <= 1 else cuts
             self._cuts[pair] = cuts

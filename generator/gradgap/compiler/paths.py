@@ -59,8 +59,7 @@ class Path:
     def choose(self, subject: Node, options: Sequence[Any]) -> Any:
         if subject in self.known:
             return self.known[subject]
-        folded = evaluate(subject, self.known)
-        if folded.kind is Kind.LITERAL:
+        if subject.tag != "dtype" and (folded := evaluate(subject, self.known)).kind is Kind.LITERAL:
             return folded.tag
         position = len(self.decisions)
         if position >= MAX_DECISIONS:

@@ -32,12 +32,14 @@ def record_op(op_name: str, name: Any = None, **keywords: Any) -> tuple[None, bo
     if op_name == "NoOp":
         return None, False, None, []
     op_def = target.get().require_op(op_name)
-    given = {key.rstrip("_") if key.rstrip("_") in _names(op_def) else key: v for key, v in keywords.items()}
+    # A wrapper spells a name that Python reserves with a trailing underscore.
+    names = op_def.argument_names
+    given = {key if key in names else key.removesuffix("_"): value for key, value in keywords.items()}
     if not op_def.outputs or any(arg.is_ref for arg in op_def.inputs):
         raise Unsupported(f"it runs {op_name} for its side effect")
     inferred: dict[str, Any] = {}
     inputs = _convert_inputs(op_def, given, inferred)
-    for key in given.keys() - _names(op_def):
+    for key in given.keys() - names:
         target.get().require_droppable(op_name, key, given[key])
     values = {attr.name: _given_or_default(attr, given) for attr in op_def.explicit_attrs}
     attrs = {attr.name: attr_node(values[attr.name], attr.type) for attr in op_def.explicit_attrs}
@@ -54,10 +56,6 @@ def record_op(op_name: str, name: Any = None, **keywords: Any) -> tuple[None, bo
         flat = [tensor for each in inputs for tensor in (each if isinstance(each, list) else [each])]
         listener(op_name, flat, outputs, values | inferred)
     return None, op_def.is_stateful, None, outputs
-
-
-def _names(op_def: OpDef) -> set[str]:
-    return {part.name for part in (*op_def.inputs, *op_def.attrs)}  # type: ignore[attr-defined]
 
 
 def _given_or_default(attr: Attr, given: dict[str, Any]) -> Any:

@@ -154,7 +154,7 @@ class Number(Symbol):
         return calculate("round", self) if digits is None else round(self.pin(), digits)
 
     def __bool__(self) -> bool:
-        return not self == 0
+        return bool(self != 0)
 
     def __index__(self) -> int:
         if self.node.type != "int":
@@ -214,7 +214,7 @@ class Text(Symbol):
     __hash__ = Symbol.__hash__
 
     def __bool__(self) -> bool:
-        return self != self._kind()
+        return bool(self != self._kind())
 
     def __add__(self, other: Any) -> "Text":
         return Text(ir.primitive("+", "string", self.node, self._operand(other)), kind=self._kind)
@@ -229,7 +229,7 @@ class Text(Symbol):
         return len(self.pin())
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.pin())
+        yield from self.pin()
 
     def __getitem__(self, index: Any) -> Any:
         return self.pin()[index]

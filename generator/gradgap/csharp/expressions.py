@@ -35,7 +35,7 @@ _ON_STATIC_SHAPE = {"length": "StaticRank", "slice": "StaticShape", None: "Stati
 
 
 def operands(node: Node) -> tuple[Node, ...]:
-    """What must be evaluated for a node. Part of a static shape is read without the rest, which may be unknown."""
+    """What a node needs. Part of a static shape is read without the rest, which may be unknown."""
     if _reads_static_shape(node):
         return (node.args[0].args[0], *node.args[1:])
     return node.args
@@ -149,7 +149,8 @@ class Expressions:
             return f" {_OPPOSITES[first.tag]} ".join(map(self.operand, first.args))
         if name in _INFIX:
             chains = first.kind is Kind.PRIMITIVE and first.tag == name and name in ("+", "*", "and", "or")
-            return f"{self._text(first) if chains else self.operand(first)} {_INFIX[name]} {self.operand(node.args[1])}"
+            left = self._text(first) if chains else self.operand(first)
+            return f"{left} {_INFIX[name]} {self.operand(node.args[1])}"
         if name in ("<<", ">>"):
             return f"(long){self.operand(first)} {name} (int){self.operand(node.args[1])}"
         if name in ("not", "negative"):

@@ -32,6 +32,9 @@ _NOUNS = {
     "Pack": "packed",
     "BroadcastGradientArgs": "broadcast_axes",
     "require": "checked_grad",
+    "Sum": "total",
+    "BroadcastTo": "broadcast",
+    "unbroadcast": "reduced",
     "Square": "squared",
     "StridedSlice": "part",
     "Reshape": "reshaped",
@@ -64,6 +67,9 @@ class Namer:
             return hint
         if node.kind is Kind.ATTR:
             return str(node.tag)
+        if node.kind is Kind.CONSTANT:
+            is_attr = node.args[0].kind is Kind.ATTR
+            return f"{node.args[0].tag}_tensor" if is_attr else "scalar" if node.tag == () else "vector"
         if node.kind is Kind.SELECT:
             return self.suggest(node.args[1]) if node.holds_tensors else _NOUNS.get(node.type, "setting")
         if node.kind is Kind.ITEM and node.args[0].kind is Kind.OP and node.args[1].kind is Kind.LITERAL:

@@ -77,5 +77,6 @@ def literal(value: Any, type_: str) -> str:
     if isinstance(value, complex):
         return f"new {_TYPES['complex']}({literal(value.real, 'float')}, {literal(value.imag, 'float')})"
     if isinstance(value, float) and not math.isfinite(value):
-        return f"double.{'NaN' if math.isnan(value) else 'PositiveInfinity' if value > 0 else 'NegativeInfinity'}"
+        sign = "Positive" if value > 0 else "Negative"
+        return "double.NaN" if math.isnan(value) else f"double.{sign}Infinity"
     return repr(value) if abs(value) < 2**63 else repr(float(value))

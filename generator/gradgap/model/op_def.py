@@ -1,6 +1,7 @@
 """An op's signature. Dtypes go by TensorFlow's Python names ("float32")."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
@@ -51,7 +52,11 @@ class OpDef:
     def attr(self, name: str) -> Attr | None:
         return next((attr for attr in self.attrs if attr.name == name), None)
 
-    @property
+    @cached_property
+    def argument_names(self) -> frozenset[str]:
+        return frozenset([*(arg.name for arg in self.inputs), *(attr.name for attr in self.attrs)])
+
+    @cached_property
     def explicit_attrs(self) -> tuple[Attr, ...]:
         """The attributes that a caller sets; the rest follow from the inputs."""
         inferred = {

@@ -59,7 +59,7 @@ def check(results: Results, baseline: Baseline, other_ops: Collection[str] = ())
 
 
 def updated(results: Results, baseline: Baseline, other_ops: Collection[str] = ()) -> Baseline:
-    """Keeps the reasons that are there. A new entry's reason is the failure, until someone writes a better one."""
+    """Keeps the reasons that are there. A new entry's reason is the failure itself."""
     failures = {key: reason for key, reason in baseline.failures.items() if key[0] in other_ops}
     for each in results.failures:
         if each.failure:

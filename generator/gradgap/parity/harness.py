@@ -53,7 +53,8 @@ class Harness:
         with self._lock:
             self._is_closed = True
         self._pool.shutdown(wait=False, cancel_futures=True)
-        for side in (self.python, *self._sides.values()):
+        self.python.worker.close()
+        for side in self._sides.values():
             side.worker.close()
         self._pool.shutdown()
 

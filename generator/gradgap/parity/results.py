@@ -62,7 +62,7 @@ class Results:
 
     @cached_property
     def verified(self) -> frozenset[str]:
-        """Every case passed, on the tape and in a graph. A stub that throws as Python does is still a stub."""
+        """Every case passed, on the tape and in a graph. A stub never counts."""
         return frozenset(
             op
             for op, comparisons in self.by_op.items()

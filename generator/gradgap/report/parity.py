@@ -29,7 +29,8 @@ def summary(gate: Gate) -> str:
     return (
         f"{len(results.comparisons)} comparisons: {len(results.comparisons) - len(results.failures)} agree, "
         f"{len(results.failures) - known} fail, {known} are known failures. "
-        f"{len(results.verified)} of {len(results.ops)} ops verified, {len(results.verified_twice)} to second order. "
+        f"{len(results.verified)} of {len(results.ops)} ops verified, "
+        f"{len(results.verified_twice)} to second order. "
         f"Parity {'FAILED' if gate.problems else 'passed'}."
     )
 
@@ -136,7 +137,8 @@ def as_junit(gate: Gate, audit: Audit | None) -> str:
     root = ElementTree.Element("testsuites")
     root.append(suite)
     ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="us-ascii", xml_declaration=True).decode() + "\n"
+    document: bytes = ElementTree.tostring(root, encoding="us-ascii", xml_declaration=True)
+    return document.decode() + "\n"
 
 
 def _command(name: str, title: str, message: str) -> str:

@@ -11,21 +11,14 @@ namespace GradGap
 {
     internal static class array_grad
     {
-        /// <summary>Compiled from tensorflow.python.ops.array_grad._BatchToSpaceGrad.</summary>
+        /// <summary>Compiled from a rule that stands in for tensorflow.python.ops.array_grad._BatchToSpaceGrad.</summary>
+        /// <remarks>TensorFlow's function hands block_size to NumPy.</remarks>
         [RegisterGradient("BatchToSpace")]
         public static Tensor[] _BatchToSpaceGrad(Operation op, Tensor[] grads)
         {
             var crops = op.inputs[1];
             var block_size = op.Attr<long>("block_size");
-            if (block_size is not (0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8 or -1 or -2 or -3 or -4))
-                throw Unsupported(op, "it was not compiled for this value", ("block_size", block_size));
-            var values = block_size == 0 ? new long[] { 0, 0 } : block_size == 1 ? new long[] { 1, 1 } : block_size == 2
-                ? new long[] { 2, 2 } : block_size == 3 ? new long[] { 3, 3 } : block_size == 4 ? new long[] { 4, 4 }
-                : block_size == 5 ? new long[] { 5, 5 } : block_size == 6 ? new long[] { 6, 6 } : block_size == 7
-                ? new long[] { 7, 7 } : block_size == 8 ? new long[] { 8, 8 } : block_size == -1 ? new long[] { -1, -1 }
-                : block_size == -2 ? new long[] { -2, -2 } : block_size == -3 ? new long[] { -3, -3 }
-                : new long[] { -4, -4 };
-            return new[] { raw_ops.space_to_batch_nd(grads[0], Vector(values), crops), null };
+            return new[] { raw_ops.space_to_batch_nd(grads[0], Vector(block_size, block_size), crops), null };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.array_grad._BatchToSpaceNDGrad.</summary>
@@ -146,9 +139,9 @@ namespace GradGap
             var origins = raw_ops.sub(raw_ops.reshape(patches, Vector(-1)), Constant(1));
             var reshaped = raw_ops.reshape(grads[0],
                 raw_ops.pack(new[] { Item(shape, 0), raw_ops.size(origins), Item(shape, -1) }));
-            var value = Vector(1, 0, 2);
-            var summed = raw_ops.unsorted_segment_sum(raw_ops.transpose(reshaped, value), origins, pixels);
-            return new[] { raw_ops.reshape(raw_ops.transpose(summed, value), shape) };
+            var vector = Vector(1, 0, 2);
+            var summed = raw_ops.unsorted_segment_sum(raw_ops.transpose(reshaped, vector), origins, pixels);
+            return new[] { raw_ops.reshape(raw_ops.transpose(summed, vector), shape) };
         }
 
         /// <summary>Compiled from a rule that stands in for tensorflow.python.ops.array_grad._ExtractVolumePatchesGrad.</summary>
@@ -167,9 +160,9 @@ namespace GradGap
             var origins = raw_ops.sub(raw_ops.reshape(patches, Vector(-1)), Constant(1));
             var reshaped = raw_ops.reshape(grads[0],
                 raw_ops.pack(new[] { Item(shape, 0), raw_ops.size(origins), Item(shape, -1) }));
-            var value = Vector(1, 0, 2);
-            var summed = raw_ops.unsorted_segment_sum(raw_ops.transpose(reshaped, value), origins, pixels);
-            return new[] { raw_ops.reshape(raw_ops.transpose(summed, value), shape) };
+            var vector = Vector(1, 0, 2);
+            var summed = raw_ops.unsorted_segment_sum(raw_ops.transpose(reshaped, vector), origins, pixels);
+            return new[] { raw_ops.reshape(raw_ops.transpose(summed, vector), shape) };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.array_ops._FakeQuantWithMinMaxArgsGradient.</summary>
@@ -246,50 +239,37 @@ namespace GradGap
             var @params = op.inputs[0];
             var indices = op.inputs[1];
             var axis = op.inputs[2];
-            var grad = grads[0];
             var batch_dims = op.Attr<long>("batch_dims");
             var shape = raw_ops.shape(@params, out_type: TF_INT64);
-            var axis2 = raw_ops.floor_mod(Cast(axis, TF_INT32), raw_ops.rank(@params));
-            var packed = raw_ops.pack(new[] { axis2 });
-            var indices_shape = raw_ops.shape(indices, out_type: TF_INT64);
-            var packed2 = raw_ops.pack(new[] { raw_ops.add_v2(axis2, Constant(1)) });
-            var inner = raw_ops.prod(raw_ops.strided_slice(shape, packed2, Vector(0), Vector(1), end_mask: 1), Constant(0));
-            var length = raw_ops.strided_slice(shape, packed, packed2, Vector(1), shrink_axis_mask: 1);
-            var indices_cast = Cast(indices, TF_INT64);
-            Tensor summed;
-            if (batch_dims < 0)
+            var condition = batch_dims < 0;
+            var vector = condition ? Vector(0) : Vector(0);
+            Tensor packed;
+            if (condition)
             {
                 var batch_dims2 = raw_ops.add_v2(raw_ops.rank(indices), Constant(batch_dims));
-                var packed3 = raw_ops.pack(new[] { batch_dims2 });
-                var batch = raw_ops.prod(raw_ops.strided_slice(shape, Vector(0), packed3, Vector(1), begin_mask: 1),
-                    Constant(0));
-                var outer = raw_ops.prod(raw_ops.strided_slice(shape, packed3, packed, Vector(1)), Constant(0));
-                var picks = raw_ops.prod(raw_ops.strided_slice(indices_shape, packed3, Vector(0), Vector(1), end_mask: 1),
-                    Constant(0));
-                var product = raw_ops.mul(batch, outer);
-                var starts = raw_ops.reshape(raw_ops.mul(raw_ops.range(Constant(0, TF_INT64), product,
-                    Constant(1, TF_INT64)), length), raw_ops.pack(new[] { batch, outer, Constant(1, TF_INT64) }));
-                var rows = raw_ops.add_v2(starts,
-                    raw_ops.reshape(indices_cast, raw_ops.pack(new[] { batch, Constant(1, TF_INT64), picks })));
-                summed = raw_ops.unsorted_segment_sum(raw_ops.reshape(grad,
-                    raw_ops.pack(new[] { batch, outer, picks, inner })), rows, raw_ops.mul(product, length));
+                packed = raw_ops.pack(new[] { batch_dims2 });
             }
             else
-            {
-                var value = Vector(batch_dims);
-                var batch = raw_ops.prod(raw_ops.strided_slice(shape, Vector(0), value, Vector(1), begin_mask: 1),
-                    Constant(0));
-                var outer = raw_ops.prod(raw_ops.strided_slice(shape, value, packed, Vector(1)), Constant(0));
-                var picks = raw_ops.prod(raw_ops.strided_slice(indices_shape, value, Vector(0), Vector(1), end_mask: 1),
-                    Constant(0));
-                var product = raw_ops.mul(batch, outer);
-                var starts = raw_ops.reshape(raw_ops.mul(raw_ops.range(Constant(0, TF_INT64), product,
-                    Constant(1, TF_INT64)), length), raw_ops.pack(new[] { batch, outer, Constant(1, TF_INT64) }));
-                var rows = raw_ops.add_v2(starts,
-                    raw_ops.reshape(indices_cast, raw_ops.pack(new[] { batch, Constant(1, TF_INT64), picks })));
-                summed = raw_ops.unsorted_segment_sum(raw_ops.reshape(grad,
-                    raw_ops.pack(new[] { batch, outer, picks, inner })), rows, raw_ops.mul(product, length));
-            }
+                packed = Vector(batch_dims);
+            var vector2 = condition ? Vector(1) : Vector(1);
+            var batch = raw_ops.prod(raw_ops.strided_slice(shape, vector, packed, vector2, begin_mask: 1), Constant(0));
+            var axis2 = raw_ops.floor_mod(Cast(axis, TF_INT32), raw_ops.rank(@params));
+            var packed2 = raw_ops.pack(new[] { axis2 });
+            var outer = raw_ops.prod(raw_ops.strided_slice(shape, packed, packed2, Vector(1)), Constant(0));
+            var part = raw_ops.strided_slice(raw_ops.shape(indices, out_type: TF_INT64), packed, vector, vector2,
+                end_mask: 1);
+            var picks = raw_ops.prod(part, Constant(0));
+            var packed3 = raw_ops.pack(new[] { raw_ops.add_v2(axis2, Constant(1)) });
+            var inner = raw_ops.prod(raw_ops.strided_slice(shape, packed3, Vector(0), Vector(1), end_mask: 1), Constant(0));
+            var product = raw_ops.mul(batch, outer);
+            var length = raw_ops.strided_slice(shape, packed2, packed3, Vector(1), shrink_axis_mask: 1);
+            var starts = raw_ops.reshape(raw_ops.mul(raw_ops.range(Constant(0, TF_INT64), product, Constant(1, TF_INT64)),
+                length), raw_ops.pack(new[] { batch, outer, Constant(1, TF_INT64) }));
+            var reshaped = raw_ops.reshape(Cast(indices, TF_INT64),
+                raw_ops.pack(new[] { batch, Constant(1, TF_INT64), picks }));
+            var summed = raw_ops.unsorted_segment_sum(raw_ops.reshape(grads[0],
+                raw_ops.pack(new[] { batch, outer, picks, inner })), raw_ops.add_v2(starts, reshaped),
+                raw_ops.mul(product, length));
             return new[] { raw_ops.reshape(summed, shape), null, null };
         }
 
@@ -642,21 +622,14 @@ namespace GradGap
             return new[] { raw_ops.pad(grads[0], paddings), null, null };
         }
 
-        /// <summary>Compiled from tensorflow.python.ops.array_grad._SpaceToBatchGrad.</summary>
+        /// <summary>Compiled from a rule that stands in for tensorflow.python.ops.array_grad._SpaceToBatchGrad.</summary>
+        /// <remarks>TensorFlow's function hands block_size to NumPy.</remarks>
         [RegisterGradient("SpaceToBatch")]
         public static Tensor[] _SpaceToBatchGrad(Operation op, Tensor[] grads)
         {
             var paddings = op.inputs[1];
             var block_size = op.Attr<long>("block_size");
-            if (block_size is not (0 or 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8 or -1 or -2 or -3 or -4))
-                throw Unsupported(op, "it was not compiled for this value", ("block_size", block_size));
-            var values = block_size == 0 ? new long[] { 0, 0 } : block_size == 1 ? new long[] { 1, 1 } : block_size == 2
-                ? new long[] { 2, 2 } : block_size == 3 ? new long[] { 3, 3 } : block_size == 4 ? new long[] { 4, 4 }
-                : block_size == 5 ? new long[] { 5, 5 } : block_size == 6 ? new long[] { 6, 6 } : block_size == 7
-                ? new long[] { 7, 7 } : block_size == 8 ? new long[] { 8, 8 } : block_size == -1 ? new long[] { -1, -1 }
-                : block_size == -2 ? new long[] { -2, -2 } : block_size == -3 ? new long[] { -3, -3 }
-                : new long[] { -4, -4 };
-            return new[] { raw_ops.batch_to_space_nd(grads[0], Vector(values), paddings), null };
+            return new[] { raw_ops.batch_to_space_nd(grads[0], Vector(block_size, block_size), paddings), null };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.array_grad._SpaceToBatchNDGrad.</summary>

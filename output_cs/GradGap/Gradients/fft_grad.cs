@@ -152,12 +152,12 @@ namespace GradGap
             var input_shape = raw_ops.shape(input);
             var input_shape_tail = Tail(input_shape, -1);
             var input_size = Cast(raw_ops.prod(input_shape_tail, AllAxes(input_shape_tail)), dtype);
-            var value = Vector(0, 0);
-            var value2 = Vector(1, 1);
-            var y0 = raw_ops.strided_slice(grad, value, Vector(0, 1), value2, ellipsis_mask: 1);
+            var vector = Vector(0, 0);
+            var vector2 = Vector(1, 1);
+            var y0 = raw_ops.strided_slice(grad, vector, Vector(0, 1), vector2, ellipsis_mask: 1);
             var is_even = Cast(raw_ops.sub(Constant(1), raw_ops.floor_mod(Item(fft_length, -1), Constant(2))),
                 output.DType());
-            var ym = raw_ops.strided_slice(grad, Vector(0, -1), value, value2, end_mask: 2, ellipsis_mask: 1);
+            var ym = raw_ops.strided_slice(grad, Vector(0, -1), vector, vector2, end_mask: 2, ellipsis_mask: 1);
             var floor_mod = raw_ops.floor_mod(raw_ops.range(Constant(0), Item(input_shape, -1), Constant(1)), Constant(2));
             var product = raw_ops.mul(raw_ops.mul(is_even, ym),
                 Cast(raw_ops.sub(Constant(1), raw_ops.mul(Constant(2), floor_mod)), output.DType()));
@@ -193,16 +193,16 @@ namespace GradGap
             var product = raw_ops.mul(Constant(new System.Numerics.Complex(0.0, -6.283185307179586), output.DType()),
                 Cast(raw_ops.mul(a, raw_ops.transpose(a, Vector(1, 0))), output.DType()));
             var matrix = raw_ops.exp(raw_ops.real_div(product, Cast(length, output.DType())));
-            var value = Vector(0, 0);
-            var value2 = Vector(1, 1);
-            var y0 = raw_ops.strided_slice(grad, value, Vector(0, 1), value2, ellipsis_mask: 1);
+            var vector = Vector(0, 0);
+            var vector2 = Vector(1, 1);
+            var y0 = raw_ops.strided_slice(grad, vector, Vector(0, 1), vector2, ellipsis_mask: 1);
             var fill = raw_ops.fill(raw_ops.pack(new[] { raw_ops.sub(raw_ops.rank(y0), Constant(2)) }), Constant(1));
             var expanded = raw_ops.reshape(matrix, raw_ops.concat_v2(new[] { fill, raw_ops.shape(matrix) }, Constant(0)));
             var tiled_mask = raw_ops.tile(expanded,
-                raw_ops.concat_v2(new[] { Head(raw_ops.shape(y0), -2), value2 }, Constant(0)));
+                raw_ops.concat_v2(new[] { Head(raw_ops.shape(y0), -2), vector2 }, Constant(0)));
             var is_even = Cast(raw_ops.sub(Constant(1), raw_ops.floor_mod(Item(fft_length, -1), Constant(2))),
                 output.DType());
-            var ym = raw_ops.strided_slice(grad, Vector(0, -1), value, value2, end_mask: 2, ellipsis_mask: 1);
+            var ym = raw_ops.strided_slice(grad, Vector(0, -1), vector, vector2, end_mask: 2, ellipsis_mask: 1);
             var inner_dim = Item(input_shape, -1);
             var joined = raw_ops.concat_v2(new[] { raw_ops.fill(raw_ops.pack(new[] { raw_ops.sub(input_rank,
                 Constant(1)) }), Constant(1)), raw_ops.pack(new[] { inner_dim }) }, Constant(0));

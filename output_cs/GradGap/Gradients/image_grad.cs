@@ -56,19 +56,19 @@ namespace GradGap
                 transforms2 = raw_ops.strided_slice(transforms, Vector(0), Vector(0), Vector(1), new_axis_mask: 1);
             else
                 transforms2 = transforms;
-            var value = Vector(-1, 8);
-            var transforms3 = raw_ops.reshape(transforms2, value);
+            var vector = Vector(-1, 8);
+            var transforms3 = raw_ops.reshape(transforms2, vector);
             var fill = raw_ops.fill(raw_ops.pack(new[] { Item(raw_ops.shape(transforms3), 0), Constant(1) }),
                 Constant(1, TF_FLOAT));
-            var value2 = Vector(-1, 3, 3);
-            var transforms4 = raw_ops.reshape(raw_ops.concat_v2(new[] { transforms3, fill }, Constant(1)), value2);
+            var vector2 = Vector(-1, 3, 3);
+            var transforms4 = raw_ops.reshape(raw_ops.concat_v2(new[] { transforms3, fill }, Constant(1)), vector2);
             var transforms5 = raw_ops.reshape(raw_ops.matrix_inverse(transforms4), Vector(-1, 9));
-            var value3 = Vector(0, 8);
-            var value4 = Vector(1, 1);
-            var transforms5_part = raw_ops.strided_slice(transforms5, value3, Vector(0, 9), value4, begin_mask: 1,
+            var vector3 = Vector(0, 8);
+            var vector4 = Vector(1, 1);
+            var transforms5_part = raw_ops.strided_slice(transforms5, vector3, Vector(0, 9), vector4, begin_mask: 1,
                 end_mask: 1);
-            var transforms6 = raw_ops.strided_slice(raw_ops.real_div(transforms5, transforms5_part), Vector(0, 0), value3,
-                value4, begin_mask: 3, end_mask: 1);
+            var transforms6 = raw_ops.strided_slice(raw_ops.real_div(transforms5, transforms5_part), Vector(0, 0), vector3,
+                vector4, begin_mask: 3, end_mask: 1);
             return new[] { raw_ops.image_projective_transform_v2(grads[0], transforms6,
                 raw_ops.strided_slice(raw_ops.shape(images), Vector(1), Vector(3), Vector(1)),
                 interpolation: op.Attr<string>("interpolation"), fill_mode: op.Attr<string>("fill_mode")), null, null };
@@ -101,19 +101,19 @@ namespace GradGap
                 transforms2 = raw_ops.strided_slice(transforms, Vector(0), Vector(0), Vector(1), new_axis_mask: 1);
             else
                 transforms2 = transforms;
-            var value = Vector(-1, 8);
-            var transforms3 = raw_ops.reshape(transforms2, value);
+            var vector = Vector(-1, 8);
+            var transforms3 = raw_ops.reshape(transforms2, vector);
             var fill = raw_ops.fill(raw_ops.pack(new[] { Item(raw_ops.shape(transforms3), 0), Constant(1) }),
                 Constant(1, TF_FLOAT));
-            var value2 = Vector(-1, 3, 3);
-            var transforms4 = raw_ops.reshape(raw_ops.concat_v2(new[] { transforms3, fill }, Constant(1)), value2);
+            var vector2 = Vector(-1, 3, 3);
+            var transforms4 = raw_ops.reshape(raw_ops.concat_v2(new[] { transforms3, fill }, Constant(1)), vector2);
             var transforms5 = raw_ops.reshape(raw_ops.matrix_inverse(transforms4), Vector(-1, 9));
-            var value3 = Vector(0, 8);
-            var value4 = Vector(1, 1);
-            var transforms5_part = raw_ops.strided_slice(transforms5, value3, Vector(0, 9), value4, begin_mask: 1,
+            var vector3 = Vector(0, 8);
+            var vector4 = Vector(1, 1);
+            var transforms5_part = raw_ops.strided_slice(transforms5, vector3, Vector(0, 9), vector4, begin_mask: 1,
                 end_mask: 1);
-            var transforms6 = raw_ops.strided_slice(raw_ops.real_div(transforms5, transforms5_part), Vector(0, 0), value3,
-                value4, begin_mask: 3, end_mask: 1);
+            var transforms6 = raw_ops.strided_slice(raw_ops.real_div(transforms5, transforms5_part), Vector(0, 0), vector3,
+                vector4, begin_mask: 3, end_mask: 1);
             return new[] { raw_ops.image_projective_transform_v3(grads[0], transforms6,
                 raw_ops.strided_slice(raw_ops.shape(images), Vector(1), Vector(3), Vector(1)), Constant(0, TF_FLOAT),
                 interpolation: op.Attr<string>("interpolation"), fill_mode: op.Attr<string>("fill_mode")), null, null,
@@ -127,15 +127,15 @@ namespace GradGap
             var images = op.inputs[0];
             var output = op.outputs[0];
             var grad = grads[0];
-            var value = Vector(0, 2);
-            var value2 = Vector(0, 3);
-            var value3 = Vector(1, 1);
-            var grad_part = raw_ops.strided_slice(grad, value, value2, value3, ellipsis_mask: 1, shrink_axis_mask: 2);
-            var value4 = Vector(0, 0);
-            var value5 = Vector(0, 1);
-            var reds = raw_ops.strided_slice(images, value4, value5, value3, ellipsis_mask: 1, shrink_axis_mask: 2);
-            var blues = raw_ops.strided_slice(images, value, value2, value3, ellipsis_mask: 1, shrink_axis_mask: 2);
-            var greens = raw_ops.strided_slice(images, value5, value, value3, ellipsis_mask: 1, shrink_axis_mask: 2);
+            var vector = Vector(0, 2);
+            var vector2 = Vector(0, 3);
+            var vector3 = Vector(1, 1);
+            var grad_part = raw_ops.strided_slice(grad, vector, vector2, vector3, ellipsis_mask: 1, shrink_axis_mask: 2);
+            var vector4 = Vector(0, 0);
+            var vector5 = Vector(0, 1);
+            var reds = raw_ops.strided_slice(images, vector4, vector5, vector3, ellipsis_mask: 1, shrink_axis_mask: 2);
+            var blues = raw_ops.strided_slice(images, vector, vector2, vector3, ellipsis_mask: 1, shrink_axis_mask: 2);
+            var greens = raw_ops.strided_slice(images, vector5, vector, vector3, ellipsis_mask: 1, shrink_axis_mask: 2);
             var logical_and = raw_ops.logical_and(raw_ops.greater_equal(reds, blues), raw_ops.greater_equal(reds, greens));
             var red_biggest = Cast(logical_and, images.DType());
             var green_biggest = Cast(raw_ops.logical_and(raw_ops.greater(greens, reds),
@@ -144,7 +144,7 @@ namespace GradGap
                 images.DType());
             var dv_drgb = raw_ops.pack(new[] { raw_ops.mul(grad_part, red_biggest), raw_ops.mul(grad_part, green_biggest),
                 raw_ops.mul(grad_part, blue_biggest) }, axis: -1);
-            var grad_part2 = raw_ops.strided_slice(grad, value5, value, value3, ellipsis_mask: 1, shrink_axis_mask: 2);
+            var grad_part2 = raw_ops.strided_slice(grad, vector5, vector, vector3, ellipsis_mask: 1, shrink_axis_mask: 2);
             var cast = Cast(raw_ops.greater(reds, Constant(0, images.DType())), images.DType());
             var green_smallest = Cast(raw_ops.logical_and(raw_ops.less_equal(greens, reds), raw_ops.less(greens, blues)),
                 images.DType());
@@ -176,14 +176,14 @@ namespace GradGap
                 raw_ops.mul(cast, raw_ops.add_v2(product3, product6))),
                 raw_ops.mul(grad_part2, raw_ops.mul(cast2, raw_ops.add_v2(product8, product10))),
                 raw_ops.mul(grad_part2, raw_ops.mul(cast3, raw_ops.add_v2(product11, product12))) }, axis: -1);
-            var grad_part3 = raw_ops.strided_slice(grad, value4, value5, value3, ellipsis_mask: 1, shrink_axis_mask: 2);
+            var grad_part3 = raw_ops.strided_slice(grad, vector4, vector5, vector3, ellipsis_mask: 1, shrink_axis_mask: 2);
             var product13 = raw_ops.mul(cast, red_biggest);
             var x = raw_ops.sub(greens, blues);
-            var saturation = raw_ops.strided_slice(output, value5, value, value3, ellipsis_mask: 1, shrink_axis_mask: 2);
+            var saturation = raw_ops.strided_slice(output, vector5, vector, vector3, ellipsis_mask: 1, shrink_axis_mask: 2);
             var div_no_nan = raw_ops.div_no_nan(Constant(1, images.DType()), raw_ops.square(saturation));
             var product14 = raw_ops.mul(raw_ops.mul(raw_ops.mul(product13, Constant(-1, images.DType())), x), div_no_nan);
-            var value6 = raw_ops.strided_slice(output, value, value2, value3, ellipsis_mask: 1, shrink_axis_mask: 2);
-            var div_no_nan2 = raw_ops.div_no_nan(Constant(1, images.DType()), raw_ops.square(value6));
+            var value = raw_ops.strided_slice(output, vector, vector2, vector3, ellipsis_mask: 1, shrink_axis_mask: 2);
+            var div_no_nan2 = raw_ops.div_no_nan(Constant(1, images.DType()), raw_ops.square(value));
             var dh_dr_1 = raw_ops.mul(Constant(60, images.DType()), raw_ops.mul(product14, div_no_nan2));
             var product15 = raw_ops.mul(cast2, green_biggest);
             var product16 = raw_ops.mul(product15, red_smallest);

@@ -453,13 +453,13 @@ namespace GradGap
             var exclusive = op.Attr<bool>("exclusive");
             var setting = x.DType() == TF_HALF ? -65504 : x.DType() == TF_BFLOAT16 ? -3.3895313892515355e+38
                 : x.DType() == TF_FLOAT ? -3.4028234663852886e+38 : -1.7976931348623157e+308;
-            var value = Constant(setting, x.DType());
+            var scalar = Constant(setting, x.DType());
             var log_grad_positive = raw_ops.select_v2(raw_ops.greater(grad, Constant(0, x.DType())), raw_ops.log(grad),
-                value);
+                scalar);
             var cumulative_logsumexp = raw_ops.cumulative_logsumexp(raw_ops.sub(log_grad_positive, @out), axis,
                 exclusive: exclusive, reverse: !op.Attr<bool>("reverse"));
             var log_grad_negative = raw_ops.select_v2(raw_ops.less(grad, Constant(0, x.DType())),
-                raw_ops.log(raw_ops.neg(grad)), value);
+                raw_ops.log(raw_ops.neg(grad)), scalar);
             var cumulative_logsumexp2 = raw_ops.cumulative_logsumexp(raw_ops.sub(log_grad_negative, @out), axis,
                 exclusive: exclusive, reverse: !op.Attr<bool>("reverse"));
             return new[] { raw_ops.sub(raw_ops.exp(raw_ops.add_v2(cumulative_logsumexp, x)),
@@ -897,8 +897,8 @@ namespace GradGap
             var safe_x = raw_ops.select(mask, cx,
                 raw_ops.fill(raw_ops.reshape(raw_ops.shape(x), Vector(-1)), Constant(1, x.DType())));
             var log_x = raw_ops.select(mask, raw_ops.log(safe_x), raw_ops.zeros_like(x));
-            var unbroadcast = Unbroadcast(raw_ops.mul(raw_ops.mul(grad, Conj(z)), log_x), y);
-            return new[] { Unbroadcast(gx, x), unbroadcast };
+            var reduced = Unbroadcast(raw_ops.mul(raw_ops.mul(grad, Conj(z)), log_x), y);
+            return new[] { Unbroadcast(gx, x), reduced };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.math_grad._ProdGrad.</summary>

@@ -26,229 +26,218 @@ namespace GradGap
             var x_backprop_grad = grads[0].OrZeros(op.outputs[0]);
             var is_training = op.Attr<bool>("is_training");
             var y_backprop_shape = raw_ops.shape(y_backprop);
-            var value = Constant(op.Attr<double>("epsilon"), TF_FLOAT);
+            var epsilon_tensor = Constant(op.Attr<double>("epsilon"), TF_FLOAT);
             var y_backprop_conj = Conj(y_backprop);
             if (op.Attr<string>("data_format") == "NHWC")
             {
-                var value2 = Vector(0, 1, 2);
-                var reduced_shape = ReducedShape(y_backprop_shape, value2);
-                var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad, reduced_shape),
+                var vector = Vector(0, 1, 2);
+                var reduced_shape = ReducedShape(y_backprop_shape, vector);
+                var broadcast = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad, reduced_shape),
                     y_backprop_shape);
                 var scale_conj = Conj(scale);
                 if (is_training)
                 {
-                    var mean_x = raw_ops.mean(x, value2);
+                    var mean_x = raw_ops.mean(x, vector);
                     var stop_gradient = raw_ops.stop_gradient(mean_x);
                     var squared_difference = raw_ops.squared_difference(x, stop_gradient);
-                    var var_x = raw_ops.mean(squared_difference, value2);
-                    var sum = raw_ops.add_v2(var_x, value);
+                    var var_x = raw_ops.mean(squared_difference, vector);
+                    var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                     var rsqrt = raw_ops.rsqrt(sum);
                     var rsqrt_conj = Conj(rsqrt);
                     var x_offset = raw_ops.sub(x, mean_x);
                     var product = raw_ops.mul(y_backprop, x_offset);
-                    var sum2 = raw_ops.sum(product, value2);
+                    var total = raw_ops.sum(product, vector);
                     var product_shape = raw_ops.shape(product);
-                    var reduced_shape2 = ReducedShape(product_shape, value2);
-                    var reshaped = raw_ops.reshape(Unbroadcast(raw_ops.mul(rsqrt_conj, scale_backprop_grad), sum2),
+                    var reduced_shape2 = ReducedShape(product_shape, vector);
+                    var reshaped = raw_ops.reshape(Unbroadcast(raw_ops.mul(rsqrt_conj, scale_backprop_grad), total),
                         reduced_shape2);
-                    var broadcast_to2 = raw_ops.broadcast_to(reshaped, product_shape);
+                    var broadcast2 = raw_ops.broadcast_to(reshaped, product_shape);
                     var x_offset_conj = Conj(x_offset);
-                    var sum3 = raw_ops.add_v2(broadcast_to,
-                        Unbroadcast(raw_ops.mul(broadcast_to2, x_offset_conj), y_backprop));
                     var reciprocal = raw_ops.reciprocal(sum);
                     var product2 = raw_ops.mul(scale, rsqrt);
-                    var mean_grad_y = raw_ops.mean(y_backprop, value2);
+                    var mean_grad_y = raw_ops.mean(y_backprop, vector);
                     var grad_y_offset = raw_ops.sub(y_backprop, mean_grad_y);
-                    var mean = raw_ops.mean(product, value2);
+                    var mean = raw_ops.mean(product, vector);
                     var product3 = raw_ops.mul(reciprocal, mean);
                     var product4 = raw_ops.mul(product3, x_offset);
                     var difference = raw_ops.sub(grad_y_offset, product4);
-                    var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
-                    var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                    var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                    var reshaped2 = raw_ops.reshape(Unbroadcast(raw_ops.mul(Conj(reciprocal), unbroadcast3), mean),
+                    var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
+                    var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                    var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                    var reshaped2 = raw_ops.reshape(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3), mean),
                         reduced_shape2);
                     var product_shape_size = raw_ops.size(product_shape);
                     var gathered = raw_ops.gather_v2(product_shape,
-                        raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size), Constant(0));
+                        raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size), Constant(0));
                     var quotient = raw_ops.real_div(raw_ops.broadcast_to(reshaped2, product_shape),
                         Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                    var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                    var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                        Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop)),
-                        Unbroadcast(unbroadcast4, y_backprop));
-                    var broadcast_to3 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(unbroadcast4),
-                        mean_grad_y), reduced_shape), y_backprop_shape);
+                    var sum2 = raw_ops.add_v2(raw_ops.add_v2(broadcast,
+                        Unbroadcast(raw_ops.mul(broadcast2, x_offset_conj), y_backprop)),
+                        Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop));
+                    var reduced4 = Unbroadcast(reduced, grad_y_offset);
+                    var broadcast3 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(reduced4), mean_grad_y),
+                        reduced_shape), y_backprop_shape);
                     var y_backprop_shape_size = raw_ops.size(y_backprop_shape);
                     var gathered2 = raw_ops.gather_v2(y_backprop_shape,
-                        raw_ops.floor_mod(raw_ops.add_v2(value2, y_backprop_shape_size), y_backprop_shape_size),
+                        raw_ops.floor_mod(raw_ops.add_v2(vector, y_backprop_shape_size), y_backprop_shape_size),
                         Constant(0));
-                    var quotient2 = raw_ops.real_div(broadcast_to3,
-                        Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
-                    var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast_to2), x_offset),
-                        Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
-                    var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
+                    var grad_grad_y = raw_ops.add_v2(raw_ops.add_v2(sum2, Unbroadcast(reduced4, y_backprop)),
+                        raw_ops.real_div(broadcast3, Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT)));
+                    var sum3 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast2), x_offset),
+                        Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
+                    var sum4 = raw_ops.add_v2(sum3, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
                     var rsqrt_grad = raw_ops.rsqrt_grad(rsqrt,
-                        Unbroadcast(raw_ops.mul(scale_backprop_grad, Conj(sum2)), rsqrt));
+                        Unbroadcast(raw_ops.mul(scale_backprop_grad, Conj(total)), rsqrt));
                     var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                        Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                    var unbroadcast5 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
-                    var unbroadcast6 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                        Unbroadcast(raw_ops.mul(scale_conj, unbroadcast5), rsqrt)), var_x);
-                    var sum7 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(rsqrt_grad, var_x),
-                        Unbroadcast(reciprocal_grad, var_x)), unbroadcast6);
+                        Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                    var reduced5 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
+                    var reduced6 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                        Unbroadcast(raw_ops.mul(scale_conj, reduced5), rsqrt)), var_x);
+                    var sum5 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(rsqrt_grad, var_x),
+                        Unbroadcast(reciprocal_grad, var_x)), reduced6);
                     var squared_difference_shape = raw_ops.shape(squared_difference);
-                    var broadcast_to4 = raw_ops.broadcast_to(raw_ops.reshape(sum7,
-                        ReducedShape(squared_difference_shape, value2)), squared_difference_shape);
+                    var broadcast4 = raw_ops.broadcast_to(raw_ops.reshape(sum5,
+                        ReducedShape(squared_difference_shape, vector)), squared_difference_shape);
                     var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                    var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                    var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                         squared_difference_shape_size);
                     var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                    var quotient3 = raw_ops.real_div(broadcast_to4,
-                        Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                    var unbroadcast7 = Unbroadcast(raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                        raw_ops.sub(x, stop_gradient)), x);
+                    var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                        raw_ops.real_div(broadcast4, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                    var sum6 = raw_ops.add_v2(Unbroadcast(sum4, x),
+                        Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x, stop_gradient)), x));
                     var x_shape = raw_ops.shape(x);
-                    var broadcast_to5 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(sum6), mean_x),
-                        ReducedShape(x_shape, value2)), x_shape);
+                    var broadcast5 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(sum4), mean_x),
+                        ReducedShape(x_shape, vector)), x_shape);
                     var x_shape_size = raw_ops.size(x_shape);
                     var gathered4 = raw_ops.gather_v2(x_shape,
-                        raw_ops.floor_mod(raw_ops.add_v2(value2, x_shape_size), x_shape_size), Constant(0));
-                    var quotient4 = raw_ops.real_div(broadcast_to5,
-                        Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                    var grad_x = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x), unbroadcast7), quotient4);
-                    var grad_scale = Unbroadcast(raw_ops.mul(unbroadcast5, rsqrt_conj), scale);
-                    return new[] { raw_ops.add_v2(sum4, quotient2), grad_x, grad_scale, null, null };
+                        raw_ops.floor_mod(raw_ops.add_v2(vector, x_shape_size), x_shape_size), Constant(0));
+                    var grad_x = raw_ops.add_v2(sum6,
+                        raw_ops.real_div(broadcast5, Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT)));
+                    return new[] { grad_grad_y, grad_x, Unbroadcast(raw_ops.mul(reduced5, rsqrt_conj), scale), null, null };
                 }
                 else
                 {
-                    var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(reserve_space_2, value));
+                    var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(reserve_space_2, epsilon_tensor));
                     var var_rsqrt_conj = Conj(var_rsqrt);
-                    var unbroadcast = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
-                        raw_ops.mul(y_backprop, scale));
+                    var reduced = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj), raw_ops.mul(y_backprop, scale));
                     var difference = raw_ops.sub(x, reserve_space_1);
                     var product = raw_ops.mul(y_backprop, difference);
                     var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                    var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                        ReducedShape(shape, value2)), shape);
-                    var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to2, var_rsqrt_conj), product);
-                    var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale_conj), y_backprop),
-                        Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), y_backprop));
-                    var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast2), difference), x);
-                    var grad_scale = Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast), scale);
-                    return new[] { raw_ops.add_v2(sum, broadcast_to), grad_x, grad_scale, null, null };
+                    var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad, ReducedShape(shape, vector)),
+                        shape);
+                    var reduced2 = Unbroadcast(raw_ops.mul(broadcast2, var_rsqrt_conj), product);
+                    var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale_conj), y_backprop),
+                        Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), y_backprop));
+                    var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced2), difference), x);
+                    var grad_scale = Unbroadcast(raw_ops.mul(y_backprop_conj, reduced), scale);
+                    return new[] { raw_ops.add_v2(sum, broadcast), grad_x, grad_scale, null, null };
                 }
             }
             else
             {
-                var value2 = Vector(0, 2, 3);
-                var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                    ReducedShape(y_backprop_shape, value2)), y_backprop_shape);
+                var vector = Vector(0, 2, 3);
+                var broadcast = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                    ReducedShape(y_backprop_shape, vector)), y_backprop_shape);
                 var scale_shape = raw_ops.shape(scale);
                 if (is_training)
                 {
-                    var mean_x = raw_ops.mean(x, value2, keep_dims: true);
+                    var mean_x = raw_ops.mean(x, vector, keep_dims: true);
                     var stop_gradient = raw_ops.stop_gradient(mean_x);
                     var squared_difference = raw_ops.squared_difference(x, stop_gradient);
-                    var var_x = raw_ops.mean(squared_difference, value2, keep_dims: true);
-                    var sum = raw_ops.add_v2(var_x, value);
+                    var var_x = raw_ops.mean(squared_difference, vector, keep_dims: true);
+                    var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                     var rsqrt = raw_ops.rsqrt(sum);
                     var rsqrt_conj = Conj(rsqrt);
                     var x_offset = raw_ops.sub(x, mean_x);
                     var product = raw_ops.mul(y_backprop, x_offset);
-                    var sum2 = raw_ops.sum(product, value2, keep_dims: true);
-                    var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, sum2)));
+                    var total = raw_ops.sum(product, vector, keep_dims: true);
+                    var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, total)));
                     var product_shape = raw_ops.shape(product);
-                    var broadcast_to2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), sum2),
+                    var broadcast2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), total),
                         product_shape);
                     var x_offset_conj = Conj(x_offset);
-                    var sum3 = raw_ops.add_v2(broadcast_to,
-                        Unbroadcast(raw_ops.mul(broadcast_to2, x_offset_conj), y_backprop));
                     var reciprocal = raw_ops.reciprocal(sum);
                     var scale2 = raw_ops.reshape(scale,
                         raw_ops.pack(new[] { Constant(1), raw_ops.size(scale), Constant(1), Constant(1) }));
                     var product2 = raw_ops.mul(scale2, rsqrt);
-                    var mean_grad_y = raw_ops.mean(y_backprop, value2, keep_dims: true);
+                    var mean_grad_y = raw_ops.mean(y_backprop, vector, keep_dims: true);
                     var grad_y_offset = raw_ops.sub(y_backprop, mean_grad_y);
-                    var mean = raw_ops.mean(product, value2, keep_dims: true);
+                    var mean = raw_ops.mean(product, vector, keep_dims: true);
                     var product3 = raw_ops.mul(reciprocal, mean);
                     var product4 = raw_ops.mul(product3, x_offset);
                     var difference = raw_ops.sub(grad_y_offset, product4);
-                    var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
-                    var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                    var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                    var broadcast_to3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal), unbroadcast3), mean),
+                    var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
+                    var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                    var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                    var broadcast3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3), mean),
                         product_shape);
                     var product_shape_size = raw_ops.size(product_shape);
                     var gathered = raw_ops.gather_v2(product_shape,
-                        raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size), Constant(0));
-                    var quotient = raw_ops.real_div(broadcast_to3,
-                        Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                    var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                    var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                        Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop)),
-                        Unbroadcast(unbroadcast4, y_backprop));
-                    var broadcast_to4 = raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(unbroadcast4), mean_grad_y),
-                        y_backprop_shape);
+                        raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size), Constant(0));
+                    var quotient = raw_ops.real_div(broadcast3, Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
+                    var sum2 = raw_ops.add_v2(raw_ops.add_v2(broadcast,
+                        Unbroadcast(raw_ops.mul(broadcast2, x_offset_conj), y_backprop)),
+                        Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop));
+                    var reduced4 = Unbroadcast(reduced, grad_y_offset);
                     var y_backprop_shape_size = raw_ops.size(y_backprop_shape);
                     var gathered2 = raw_ops.gather_v2(y_backprop_shape,
-                        raw_ops.floor_mod(raw_ops.add_v2(value2, y_backprop_shape_size), y_backprop_shape_size),
+                        raw_ops.floor_mod(raw_ops.add_v2(vector, y_backprop_shape_size), y_backprop_shape_size),
                         Constant(0));
-                    var quotient2 = raw_ops.real_div(broadcast_to4,
-                        Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
-                    var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast_to2), x_offset),
-                        Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
-                    var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
-                    var unbroadcast5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                        Unbroadcast(raw_ops.mul(reshaped, Conj(sum2)), rsqrt)), var_x);
+                    var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(reduced4), mean_grad_y),
+                        y_backprop_shape), Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
+                    var grad_grad_y = raw_ops.add_v2(raw_ops.add_v2(sum2, Unbroadcast(reduced4, y_backprop)), quotient2);
+                    var sum3 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast2), x_offset),
+                        Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
+                    var sum4 = raw_ops.add_v2(sum3, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
+                    var reduced5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                        Unbroadcast(raw_ops.mul(reshaped, Conj(total)), rsqrt)), var_x);
                     var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                        Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                    var unbroadcast6 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
-                    var unbroadcast7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                        Unbroadcast(raw_ops.mul(Conj(scale2), unbroadcast6), rsqrt)), var_x);
-                    var sum7 = raw_ops.add_v2(raw_ops.add_v2(unbroadcast5, Unbroadcast(reciprocal_grad, var_x)),
-                        unbroadcast7);
+                        Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                    var reduced6 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
+                    var reduced7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                        Unbroadcast(raw_ops.mul(Conj(scale2), reduced6), rsqrt)), var_x);
                     var squared_difference_shape = raw_ops.shape(squared_difference);
+                    var broadcast4 = raw_ops.broadcast_to(raw_ops.add_v2(raw_ops.add_v2(reduced5,
+                        Unbroadcast(reciprocal_grad, var_x)), reduced7), squared_difference_shape);
                     var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                    var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                    var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                         squared_difference_shape_size);
                     var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                    var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(sum7, squared_difference_shape),
-                        Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                    var unbroadcast8 = Unbroadcast(raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                        raw_ops.sub(x, stop_gradient)), x);
+                    var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                        raw_ops.real_div(broadcast4, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                    var sum5 = raw_ops.add_v2(Unbroadcast(sum4, x),
+                        Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x, stop_gradient)), x));
                     var x_shape = raw_ops.shape(x);
                     var x_shape_size = raw_ops.size(x_shape);
                     var gathered4 = raw_ops.gather_v2(x_shape,
-                        raw_ops.floor_mod(raw_ops.add_v2(value2, x_shape_size), x_shape_size), Constant(0));
-                    var quotient4 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum6), mean_x), x_shape),
+                        raw_ops.floor_mod(raw_ops.add_v2(vector, x_shape_size), x_shape_size), Constant(0));
+                    var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum4), mean_x), x_shape),
                         Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                    var grad_x = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x), unbroadcast8), quotient4);
-                    var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(unbroadcast6, rsqrt_conj), scale2),
-                        scale_shape);
-                    return new[] { raw_ops.add_v2(sum4, quotient2), grad_x, grad_scale, null, null };
+                    var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(reduced6, rsqrt_conj), scale2), scale_shape);
+                    return new[] { grad_grad_y, raw_ops.add_v2(sum5, quotient3), grad_scale, null, null };
                 }
                 else
                 {
                     var packed = raw_ops.pack(new[] { Constant(1), raw_ops.size(reserve_space_1), Constant(1),
                         Constant(1) });
-                    var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(raw_ops.reshape(reserve_space_2, packed), value));
+                    var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(raw_ops.reshape(reserve_space_2, packed), epsilon_tensor));
                     var var_rsqrt_conj = Conj(var_rsqrt);
                     var scale2 = raw_ops.reshape(scale, packed);
-                    var unbroadcast = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
+                    var reduced = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
                         raw_ops.mul(y_backprop, scale2));
                     var difference = raw_ops.sub(x, raw_ops.reshape(reserve_space_1, packed));
                     var product = raw_ops.mul(y_backprop, difference);
                     var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                    var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                        ReducedShape(shape, value2)), shape);
-                    var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to2, var_rsqrt_conj), product);
-                    var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, Conj(scale2)), y_backprop),
-                        Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), y_backprop));
-                    var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast2), difference), x);
-                    var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast), scale2),
+                    var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad, ReducedShape(shape, vector)),
+                        shape);
+                    var reduced2 = Unbroadcast(raw_ops.mul(broadcast2, var_rsqrt_conj), product);
+                    var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, Conj(scale2)), y_backprop),
+                        Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), y_backprop));
+                    var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced2), difference), x);
+                    var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced), scale2),
                         scale_shape);
-                    return new[] { raw_ops.add_v2(sum, broadcast_to), grad_x, grad_scale, null, null };
+                    return new[] { raw_ops.add_v2(sum, broadcast), grad_x, grad_scale, null, null };
                 }
             }
         }
@@ -268,248 +257,243 @@ namespace GradGap
             var x_backprop_grad = grads[0].OrZeros(op.outputs[0]);
             var is_training = op.Attr<bool>("is_training");
             var condition = y_backprop.DType() == TF_FLOAT;
-            var value = Constant(op.Attr<double>("epsilon"), TF_FLOAT);
+            var epsilon_tensor = Constant(op.Attr<double>("epsilon"), TF_FLOAT);
             if (op.Attr<string>("data_format") == "NHWC")
             {
-                var value2 = Vector(0, 1, 2);
+                var vector = Vector(0, 1, 2);
                 var scale_conj = Conj(scale);
                 if (is_training)
                 {
                     if (condition)
                     {
                         var y_backprop_shape = raw_ops.shape(y_backprop);
-                        var reduced_shape = ReducedShape(y_backprop_shape, value2);
-                        var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad, reduced_shape),
+                        var reduced_shape = ReducedShape(y_backprop_shape, vector);
+                        var broadcast = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad, reduced_shape),
                             y_backprop_shape);
-                        var mean_x = raw_ops.mean(x, value2);
+                        var mean_x = raw_ops.mean(x, vector);
                         var stop_gradient = raw_ops.stop_gradient(mean_x);
                         var squared_difference = raw_ops.squared_difference(x, stop_gradient);
-                        var var_x = raw_ops.mean(squared_difference, value2);
-                        var sum = raw_ops.add_v2(var_x, value);
+                        var var_x = raw_ops.mean(squared_difference, vector);
+                        var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                         var rsqrt = raw_ops.rsqrt(sum);
                         var rsqrt_conj = Conj(rsqrt);
                         var x_offset = raw_ops.sub(x, mean_x);
                         var product = raw_ops.mul(y_backprop, x_offset);
-                        var sum2 = raw_ops.sum(product, value2);
+                        var total = raw_ops.sum(product, vector);
                         var product_shape = raw_ops.shape(product);
-                        var reduced_shape2 = ReducedShape(product_shape, value2);
-                        var reshaped = raw_ops.reshape(Unbroadcast(raw_ops.mul(rsqrt_conj, scale_backprop_grad), sum2),
+                        var reduced_shape2 = ReducedShape(product_shape, vector);
+                        var reshaped = raw_ops.reshape(Unbroadcast(raw_ops.mul(rsqrt_conj, scale_backprop_grad), total),
                             reduced_shape2);
-                        var broadcast_to2 = raw_ops.broadcast_to(reshaped, product_shape);
+                        var broadcast2 = raw_ops.broadcast_to(reshaped, product_shape);
                         var x_offset_conj = Conj(x_offset);
-                        var sum3 = raw_ops.add_v2(broadcast_to,
-                            Unbroadcast(raw_ops.mul(broadcast_to2, x_offset_conj), y_backprop));
                         var reciprocal = raw_ops.reciprocal(sum);
                         var product2 = raw_ops.mul(scale, rsqrt);
-                        var mean_grad_y = raw_ops.mean(y_backprop, value2);
+                        var mean_grad_y = raw_ops.mean(y_backprop, vector);
                         var grad_y_offset = raw_ops.sub(y_backprop, mean_grad_y);
-                        var mean = raw_ops.mean(product, value2);
+                        var mean = raw_ops.mean(product, vector);
                         var product3 = raw_ops.mul(reciprocal, mean);
                         var product4 = raw_ops.mul(product3, x_offset);
                         var difference = raw_ops.sub(grad_y_offset, product4);
-                        var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
-                        var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                        var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                        var reshaped2 = raw_ops.reshape(Unbroadcast(raw_ops.mul(Conj(reciprocal), unbroadcast3), mean),
+                        var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
+                        var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                        var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                        var reshaped2 = raw_ops.reshape(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3), mean),
                             reduced_shape2);
                         var product_shape_size = raw_ops.size(product_shape);
                         var gathered = raw_ops.gather_v2(product_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size), Constant(0));
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size), Constant(0));
                         var quotient = raw_ops.real_div(raw_ops.broadcast_to(reshaped2, product_shape),
                             Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                        var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                        var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop)),
-                            Unbroadcast(unbroadcast4, y_backprop));
-                        var broadcast_to3 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(unbroadcast4),
+                        var sum2 = raw_ops.add_v2(raw_ops.add_v2(broadcast,
+                            Unbroadcast(raw_ops.mul(broadcast2, x_offset_conj), y_backprop)),
+                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop));
+                        var reduced4 = Unbroadcast(reduced, grad_y_offset);
+                        var broadcast3 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(reduced4),
                             mean_grad_y), reduced_shape), y_backprop_shape);
                         var y_backprop_shape_size = raw_ops.size(y_backprop_shape);
                         var gathered2 = raw_ops.gather_v2(y_backprop_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, y_backprop_shape_size), y_backprop_shape_size),
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, y_backprop_shape_size), y_backprop_shape_size),
                             Constant(0));
-                        var quotient2 = raw_ops.real_div(broadcast_to3,
-                            Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
+                        var grad_grad_y = raw_ops.add_v2(raw_ops.add_v2(sum2, Unbroadcast(reduced4, y_backprop)),
+                            raw_ops.real_div(broadcast3, Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT)));
                         var y_backprop_conj = Conj(y_backprop);
-                        var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast_to2), x_offset),
-                            Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
-                        var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
+                        var sum3 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast2), x_offset),
+                            Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
+                        var sum4 = raw_ops.add_v2(sum3, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
                         var rsqrt_grad = raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(scale_backprop_grad, Conj(sum2)), rsqrt));
+                            Unbroadcast(raw_ops.mul(scale_backprop_grad, Conj(total)), rsqrt));
                         var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                            Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                        var unbroadcast5 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
-                        var unbroadcast6 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(scale_conj, unbroadcast5), rsqrt)), var_x);
-                        var sum7 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(rsqrt_grad, var_x),
-                            Unbroadcast(reciprocal_grad, var_x)), unbroadcast6);
+                            Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                        var reduced5 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
+                        var reduced6 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                            Unbroadcast(raw_ops.mul(scale_conj, reduced5), rsqrt)), var_x);
+                        var sum5 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(rsqrt_grad, var_x),
+                            Unbroadcast(reciprocal_grad, var_x)), reduced6);
                         var squared_difference_shape = raw_ops.shape(squared_difference);
-                        var broadcast_to4 = raw_ops.broadcast_to(raw_ops.reshape(sum7,
-                            ReducedShape(squared_difference_shape, value2)), squared_difference_shape);
+                        var broadcast4 = raw_ops.broadcast_to(raw_ops.reshape(sum5,
+                            ReducedShape(squared_difference_shape, vector)), squared_difference_shape);
                         var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                             squared_difference_shape_size);
                         var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                        var quotient3 = raw_ops.real_div(broadcast_to4,
-                            Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                        var unbroadcast7 = Unbroadcast(raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                            raw_ops.sub(x, stop_gradient)), x);
+                        var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                            raw_ops.real_div(broadcast4, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                        var sum6 = raw_ops.add_v2(Unbroadcast(sum4, x),
+                            Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x, stop_gradient)), x));
                         var x_shape = raw_ops.shape(x);
-                        var broadcast_to5 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(sum6), mean_x),
-                            ReducedShape(x_shape, value2)), x_shape);
+                        var broadcast5 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(sum4), mean_x),
+                            ReducedShape(x_shape, vector)), x_shape);
                         var x_shape_size = raw_ops.size(x_shape);
                         var gathered4 = raw_ops.gather_v2(x_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, x_shape_size), x_shape_size), Constant(0));
-                        var quotient4 = raw_ops.real_div(broadcast_to5,
-                            Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                        var grad_x = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x), unbroadcast7), quotient4);
-                        var grad_scale = Unbroadcast(raw_ops.mul(unbroadcast5, rsqrt_conj), scale);
-                        return new[] { raw_ops.add_v2(sum4, quotient2), grad_x, grad_scale, null, null };
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, x_shape_size), x_shape_size), Constant(0));
+                        var grad_x = raw_ops.add_v2(sum6,
+                            raw_ops.real_div(broadcast5, Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT)));
+                        return new[] { grad_grad_y, grad_x, Unbroadcast(raw_ops.mul(reduced5, rsqrt_conj), scale), null,
+                            null };
                     }
                     else
                     {
                         var grad_y = Cast(y_backprop, TF_FLOAT);
                         var grad_y_shape = raw_ops.shape(grad_y);
-                        var reduced_shape = ReducedShape(grad_y_shape, value2);
+                        var reduced_shape = ReducedShape(grad_y_shape, vector);
                         var x_cast = Cast(x, TF_FLOAT);
-                        var mean_x = raw_ops.mean(x_cast, value2);
+                        var mean_x = raw_ops.mean(x_cast, vector);
                         var stop_gradient = raw_ops.stop_gradient(mean_x);
                         var squared_difference = raw_ops.squared_difference(x_cast, stop_gradient);
-                        var var_x = raw_ops.mean(squared_difference, value2);
-                        var sum = raw_ops.add_v2(var_x, value);
+                        var var_x = raw_ops.mean(squared_difference, vector);
+                        var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                         var rsqrt = raw_ops.rsqrt(sum);
                         var rsqrt_conj = Conj(rsqrt);
                         var x_offset = raw_ops.sub(x_cast, mean_x);
                         var product = raw_ops.mul(grad_y, x_offset);
-                        var sum2 = raw_ops.sum(product, value2);
+                        var total = raw_ops.sum(product, vector);
                         var product_shape = raw_ops.shape(product);
-                        var reduced_shape2 = ReducedShape(product_shape, value2);
-                        var reshaped = raw_ops.reshape(Unbroadcast(raw_ops.mul(rsqrt_conj, scale_backprop_grad), sum2),
+                        var reduced_shape2 = ReducedShape(product_shape, vector);
+                        var reshaped = raw_ops.reshape(Unbroadcast(raw_ops.mul(rsqrt_conj, scale_backprop_grad), total),
                             reduced_shape2);
-                        var broadcast_to = raw_ops.broadcast_to(reshaped, product_shape);
+                        var broadcast = raw_ops.broadcast_to(reshaped, product_shape);
                         var x_offset_conj = Conj(x_offset);
-                        var sum3 = raw_ops.add_v2(raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad, reduced_shape),
-                            grad_y_shape), Unbroadcast(raw_ops.mul(broadcast_to, x_offset_conj), grad_y));
+                        var sum2 = raw_ops.add_v2(raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad, reduced_shape),
+                            grad_y_shape), Unbroadcast(raw_ops.mul(broadcast, x_offset_conj), grad_y));
                         var reciprocal = raw_ops.reciprocal(sum);
                         var product2 = raw_ops.mul(scale, rsqrt);
                         var x_backprop_grad_cast = Cast(x_backprop_grad, TF_FLOAT);
-                        var mean_grad_y = raw_ops.mean(grad_y, value2);
+                        var mean_grad_y = raw_ops.mean(grad_y, vector);
                         var grad_y_offset = raw_ops.sub(grad_y, mean_grad_y);
-                        var mean = raw_ops.mean(product, value2);
+                        var mean = raw_ops.mean(product, vector);
                         var product3 = raw_ops.mul(reciprocal, mean);
                         var product4 = raw_ops.mul(product3, x_offset);
                         var difference = raw_ops.sub(grad_y_offset, product4);
-                        var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad_cast), difference);
-                        var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                        var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                        var reshaped2 = raw_ops.reshape(Unbroadcast(raw_ops.mul(Conj(reciprocal), unbroadcast3), mean),
+                        var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad_cast), difference);
+                        var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                        var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                        var reshaped2 = raw_ops.reshape(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3), mean),
                             reduced_shape2);
                         var product_shape_size = raw_ops.size(product_shape);
                         var gathered = raw_ops.gather_v2(product_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size), Constant(0));
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size), Constant(0));
                         var quotient = raw_ops.real_div(raw_ops.broadcast_to(reshaped2, product_shape),
                             Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                        var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                        var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), grad_y)), Unbroadcast(unbroadcast4, grad_y));
-                        var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(unbroadcast4),
+                        var reduced4 = Unbroadcast(reduced, grad_y_offset);
+                        var sum3 = raw_ops.add_v2(raw_ops.add_v2(sum2,
+                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), grad_y)), Unbroadcast(reduced4, grad_y));
+                        var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(reduced4),
                             mean_grad_y), reduced_shape), grad_y_shape);
                         var grad_y_shape_size = raw_ops.size(grad_y_shape);
                         var gathered2 = raw_ops.gather_v2(grad_y_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, grad_y_shape_size), grad_y_shape_size), Constant(0));
-                        var quotient2 = raw_ops.real_div(broadcast_to2,
-                            Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
-                        var grad_grad_y = Cast(raw_ops.add_v2(sum4, quotient2), y_backprop.DType());
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, grad_y_shape_size), grad_y_shape_size), Constant(0));
+                        var sum4 = raw_ops.add_v2(sum3,
+                            raw_ops.real_div(broadcast2, Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT)));
                         var grad_y_conj = Conj(grad_y);
-                        var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(grad_y_conj, broadcast_to), x_offset),
-                            Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
+                        var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(grad_y_conj, broadcast), x_offset),
+                            Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
                         var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(grad_y_conj, quotient), x_offset));
                         var rsqrt_grad = raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(scale_backprop_grad, Conj(sum2)), rsqrt));
+                            Unbroadcast(raw_ops.mul(scale_backprop_grad, Conj(total)), rsqrt));
                         var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                            Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                        var unbroadcast5 = Unbroadcast(raw_ops.mul(x_backprop_grad_cast, Conj(difference)), product2);
-                        var unbroadcast6 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(scale_conj, unbroadcast5), rsqrt)), var_x);
+                            Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                        var reduced5 = Unbroadcast(raw_ops.mul(x_backprop_grad_cast, Conj(difference)), product2);
+                        var reduced6 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                            Unbroadcast(raw_ops.mul(scale_conj, reduced5), rsqrt)), var_x);
                         var sum7 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(rsqrt_grad, var_x),
-                            Unbroadcast(reciprocal_grad, var_x)), unbroadcast6);
+                            Unbroadcast(reciprocal_grad, var_x)), reduced6);
                         var squared_difference_shape = raw_ops.shape(squared_difference);
-                        var broadcast_to3 = raw_ops.broadcast_to(raw_ops.reshape(sum7,
-                            ReducedShape(squared_difference_shape, value2)), squared_difference_shape);
+                        var broadcast3 = raw_ops.broadcast_to(raw_ops.reshape(sum7,
+                            ReducedShape(squared_difference_shape, vector)), squared_difference_shape);
                         var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                             squared_difference_shape_size);
                         var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                        var quotient3 = raw_ops.real_div(broadcast_to3,
-                            Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                        var product5 = raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                            raw_ops.sub(x_cast, stop_gradient));
+                        var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                            raw_ops.real_div(broadcast3, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                        var sum8 = raw_ops.add_v2(Unbroadcast(sum6, x_cast),
+                            Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x_cast, stop_gradient)), x_cast));
                         var x_cast_shape = raw_ops.shape(x_cast);
                         var reshaped3 = raw_ops.reshape(Unbroadcast(raw_ops.neg(sum6), mean_x),
-                            ReducedShape(x_cast_shape, value2));
+                            ReducedShape(x_cast_shape, vector));
                         var x_cast_shape_size = raw_ops.size(x_cast_shape);
                         var gathered4 = raw_ops.gather_v2(x_cast_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, x_cast_shape_size), x_cast_shape_size), Constant(0));
-                        var quotient4 = raw_ops.real_div(raw_ops.broadcast_to(reshaped3, x_cast_shape),
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, x_cast_shape_size), x_cast_shape_size), Constant(0));
+                        var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(reshaped3, x_cast_shape),
                             Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                        var sum8 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x_cast), Unbroadcast(product5, x_cast)),
-                            quotient4);
-                        var grad_scale = Unbroadcast(raw_ops.mul(unbroadcast5, rsqrt_conj), scale);
-                        return new[] { grad_grad_y, Cast(sum8, y_backprop.DType()), grad_scale, null, null };
+                        var grad_x = Cast(raw_ops.add_v2(sum8, quotient2), y_backprop.DType());
+                        return new[] { Cast(sum4, y_backprop.DType()), grad_x,
+                            Unbroadcast(raw_ops.mul(reduced5, rsqrt_conj), scale), null, null };
                     }
                 }
                 else
                 {
-                    var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(reserve_space_2, value));
+                    var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(reserve_space_2, epsilon_tensor));
                     var var_rsqrt_conj = Conj(var_rsqrt);
                     if (condition)
                     {
-                        var unbroadcast = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
+                        var reduced = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
                             raw_ops.mul(y_backprop, scale));
                         var difference = raw_ops.sub(x, reserve_space_1);
                         var product = raw_ops.mul(y_backprop, difference);
                         var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                        var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                            ReducedShape(shape, value2)), shape);
-                        var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to, var_rsqrt_conj), product);
-                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale_conj), y_backprop),
-                            Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), y_backprop));
+                        var broadcast = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
+                            ReducedShape(shape, vector)), shape);
+                        var reduced2 = Unbroadcast(raw_ops.mul(broadcast, var_rsqrt_conj), product);
+                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale_conj), y_backprop),
+                            Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), y_backprop));
                         var y_backprop_shape = raw_ops.shape(y_backprop);
-                        var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                            ReducedShape(y_backprop_shape, value2)), y_backprop_shape);
+                        var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                            ReducedShape(y_backprop_shape, vector)), y_backprop_shape);
                         var y_backprop_conj = Conj(y_backprop);
-                        var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast2), difference), x);
-                        var grad_scale = Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast), scale);
-                        return new[] { raw_ops.add_v2(sum, broadcast_to2), grad_x, grad_scale, null, null };
+                        var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced2), difference), x);
+                        var grad_scale = Unbroadcast(raw_ops.mul(y_backprop_conj, reduced), scale);
+                        return new[] { raw_ops.add_v2(sum, broadcast2), grad_x, grad_scale, null, null };
                     }
                     else
                     {
                         var grad_y = Cast(y_backprop, TF_FLOAT);
-                        var unbroadcast = Unbroadcast(raw_ops.mul(Cast(x_backprop_grad, TF_FLOAT), var_rsqrt_conj),
+                        var reduced = Unbroadcast(raw_ops.mul(Cast(x_backprop_grad, TF_FLOAT), var_rsqrt_conj),
                             raw_ops.mul(grad_y, scale));
                         var x_cast = Cast(x, TF_FLOAT);
                         var difference = raw_ops.sub(x_cast, reserve_space_1);
                         var product = raw_ops.mul(grad_y, difference);
                         var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                        var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                            ReducedShape(shape, value2)), shape);
-                        var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to, var_rsqrt_conj), product);
-                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale_conj), grad_y),
-                            Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), grad_y));
+                        var broadcast = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
+                            ReducedShape(shape, vector)), shape);
+                        var reduced2 = Unbroadcast(raw_ops.mul(broadcast, var_rsqrt_conj), product);
+                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale_conj), grad_y),
+                            Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), grad_y));
                         var grad_y_shape = raw_ops.shape(grad_y);
-                        var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                            ReducedShape(grad_y_shape, value2)), grad_y_shape);
-                        var grad_grad_y = Cast(raw_ops.add_v2(sum, broadcast_to2), y_backprop.DType());
+                        var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                            ReducedShape(grad_y_shape, vector)), grad_y_shape);
+                        var grad_grad_y = Cast(raw_ops.add_v2(sum, broadcast2), y_backprop.DType());
                         var grad_y_conj = Conj(grad_y);
-                        var grad_x = Cast(Unbroadcast(Unbroadcast(raw_ops.mul(grad_y_conj, unbroadcast2), difference),
-                            x_cast), y_backprop.DType());
-                        var grad_scale = Unbroadcast(raw_ops.mul(grad_y_conj, unbroadcast), scale);
-                        return new[] { grad_grad_y, grad_x, grad_scale, null, null };
+                        var grad_x = Cast(Unbroadcast(Unbroadcast(raw_ops.mul(grad_y_conj, reduced2), difference), x_cast),
+                            y_backprop.DType());
+                        return new[] { grad_grad_y, grad_x, Unbroadcast(raw_ops.mul(grad_y_conj, reduced), scale), null,
+                            null };
                     }
                 }
             }
             else
             {
-                var value2 = Vector(0, 2, 3);
+                var vector = Vector(0, 2, 3);
                 var scale_shape = raw_ops.shape(scale);
                 if (is_training)
                 {
@@ -519,227 +503,223 @@ namespace GradGap
                     if (condition)
                     {
                         var y_backprop_shape = raw_ops.shape(y_backprop);
-                        var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                            ReducedShape(y_backprop_shape, value2)), y_backprop_shape);
-                        var mean_x = raw_ops.mean(x, value2, keep_dims: true);
+                        var broadcast = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                            ReducedShape(y_backprop_shape, vector)), y_backprop_shape);
+                        var mean_x = raw_ops.mean(x, vector, keep_dims: true);
                         var stop_gradient = raw_ops.stop_gradient(mean_x);
                         var squared_difference = raw_ops.squared_difference(x, stop_gradient);
-                        var var_x = raw_ops.mean(squared_difference, value2, keep_dims: true);
-                        var sum = raw_ops.add_v2(var_x, value);
+                        var var_x = raw_ops.mean(squared_difference, vector, keep_dims: true);
+                        var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                         var rsqrt = raw_ops.rsqrt(sum);
                         var rsqrt_conj = Conj(rsqrt);
                         var x_offset = raw_ops.sub(x, mean_x);
                         var product = raw_ops.mul(y_backprop, x_offset);
-                        var sum2 = raw_ops.sum(product, value2, keep_dims: true);
-                        var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, sum2)));
+                        var total = raw_ops.sum(product, vector, keep_dims: true);
+                        var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, total)));
                         var product_shape = raw_ops.shape(product);
-                        var broadcast_to2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), sum2),
+                        var broadcast2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), total),
                             product_shape);
                         var x_offset_conj = Conj(x_offset);
-                        var sum3 = raw_ops.add_v2(broadcast_to,
-                            Unbroadcast(raw_ops.mul(broadcast_to2, x_offset_conj), y_backprop));
                         var reciprocal = raw_ops.reciprocal(sum);
                         var product2 = raw_ops.mul(scale2, rsqrt);
-                        var mean_grad_y = raw_ops.mean(y_backprop, value2, keep_dims: true);
+                        var mean_grad_y = raw_ops.mean(y_backprop, vector, keep_dims: true);
                         var grad_y_offset = raw_ops.sub(y_backprop, mean_grad_y);
-                        var mean = raw_ops.mean(product, value2, keep_dims: true);
+                        var mean = raw_ops.mean(product, vector, keep_dims: true);
                         var product3 = raw_ops.mul(reciprocal, mean);
                         var product4 = raw_ops.mul(product3, x_offset);
                         var difference = raw_ops.sub(grad_y_offset, product4);
-                        var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
-                        var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                        var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                        var broadcast_to3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal), unbroadcast3),
-                            mean), product_shape);
+                        var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
+                        var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                        var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                        var broadcast3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3), mean),
+                            product_shape);
                         var product_shape_size = raw_ops.size(product_shape);
                         var gathered = raw_ops.gather_v2(product_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size), Constant(0));
-                        var quotient = raw_ops.real_div(broadcast_to3,
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size), Constant(0));
+                        var quotient = raw_ops.real_div(broadcast3,
                             Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                        var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                        var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop)),
-                            Unbroadcast(unbroadcast4, y_backprop));
-                        var broadcast_to4 = raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(unbroadcast4), mean_grad_y),
-                            y_backprop_shape);
+                        var sum2 = raw_ops.add_v2(raw_ops.add_v2(broadcast,
+                            Unbroadcast(raw_ops.mul(broadcast2, x_offset_conj), y_backprop)),
+                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop));
+                        var reduced4 = Unbroadcast(reduced, grad_y_offset);
                         var y_backprop_shape_size = raw_ops.size(y_backprop_shape);
                         var gathered2 = raw_ops.gather_v2(y_backprop_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, y_backprop_shape_size), y_backprop_shape_size),
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, y_backprop_shape_size), y_backprop_shape_size),
                             Constant(0));
-                        var quotient2 = raw_ops.real_div(broadcast_to4,
-                            Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
+                        var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(reduced4),
+                            mean_grad_y), y_backprop_shape), Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
+                        var grad_grad_y = raw_ops.add_v2(raw_ops.add_v2(sum2, Unbroadcast(reduced4, y_backprop)),
+                            quotient2);
                         var y_backprop_conj = Conj(y_backprop);
-                        var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast_to2), x_offset),
-                            Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
-                        var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
-                        var unbroadcast5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(reshaped, Conj(sum2)), rsqrt)), var_x);
+                        var sum3 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast2), x_offset),
+                            Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
+                        var sum4 = raw_ops.add_v2(sum3, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
+                        var reduced5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                            Unbroadcast(raw_ops.mul(reshaped, Conj(total)), rsqrt)), var_x);
                         var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                            Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                        var unbroadcast6 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
-                        var unbroadcast7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(scale2_conj, unbroadcast6), rsqrt)), var_x);
-                        var sum7 = raw_ops.add_v2(raw_ops.add_v2(unbroadcast5, Unbroadcast(reciprocal_grad, var_x)),
-                            unbroadcast7);
+                            Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                        var reduced6 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
+                        var reduced7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                            Unbroadcast(raw_ops.mul(scale2_conj, reduced6), rsqrt)), var_x);
                         var squared_difference_shape = raw_ops.shape(squared_difference);
+                        var broadcast4 = raw_ops.broadcast_to(raw_ops.add_v2(raw_ops.add_v2(reduced5,
+                            Unbroadcast(reciprocal_grad, var_x)), reduced7), squared_difference_shape);
                         var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                             squared_difference_shape_size);
                         var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                        var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(sum7, squared_difference_shape),
-                            Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                        var unbroadcast8 = Unbroadcast(raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                            raw_ops.sub(x, stop_gradient)), x);
+                        var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                            raw_ops.real_div(broadcast4, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                        var sum5 = raw_ops.add_v2(Unbroadcast(sum4, x),
+                            Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x, stop_gradient)), x));
                         var x_shape = raw_ops.shape(x);
                         var x_shape_size = raw_ops.size(x_shape);
                         var gathered4 = raw_ops.gather_v2(x_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, x_shape_size), x_shape_size), Constant(0));
-                        var quotient4 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum6), mean_x),
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, x_shape_size), x_shape_size), Constant(0));
+                        var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum4), mean_x),
                             x_shape), Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                        var grad_x = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x), unbroadcast8), quotient4);
-                        var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(unbroadcast6, rsqrt_conj), scale2),
+                        var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(reduced6, rsqrt_conj), scale2),
                             scale_shape);
-                        return new[] { raw_ops.add_v2(sum4, quotient2), grad_x, grad_scale, null, null };
+                        return new[] { grad_grad_y, raw_ops.add_v2(sum5, quotient3), grad_scale, null, null };
                     }
                     else
                     {
                         var grad_y = Cast(y_backprop, TF_FLOAT);
                         var grad_y_shape = raw_ops.shape(grad_y);
-                        var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                            ReducedShape(grad_y_shape, value2)), grad_y_shape);
+                        var broadcast = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                            ReducedShape(grad_y_shape, vector)), grad_y_shape);
                         var x_cast = Cast(x, TF_FLOAT);
-                        var mean_x = raw_ops.mean(x_cast, value2, keep_dims: true);
+                        var mean_x = raw_ops.mean(x_cast, vector, keep_dims: true);
                         var stop_gradient = raw_ops.stop_gradient(mean_x);
                         var squared_difference = raw_ops.squared_difference(x_cast, stop_gradient);
-                        var var_x = raw_ops.mean(squared_difference, value2, keep_dims: true);
-                        var sum = raw_ops.add_v2(var_x, value);
+                        var var_x = raw_ops.mean(squared_difference, vector, keep_dims: true);
+                        var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                         var rsqrt = raw_ops.rsqrt(sum);
                         var rsqrt_conj = Conj(rsqrt);
                         var x_offset = raw_ops.sub(x_cast, mean_x);
                         var product = raw_ops.mul(grad_y, x_offset);
-                        var sum2 = raw_ops.sum(product, value2, keep_dims: true);
-                        var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, sum2)));
+                        var total = raw_ops.sum(product, vector, keep_dims: true);
+                        var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, total)));
                         var product_shape = raw_ops.shape(product);
-                        var broadcast_to2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), sum2),
+                        var broadcast2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), total),
                             product_shape);
                         var x_offset_conj = Conj(x_offset);
-                        var sum3 = raw_ops.add_v2(broadcast_to,
-                            Unbroadcast(raw_ops.mul(broadcast_to2, x_offset_conj), grad_y));
                         var reciprocal = raw_ops.reciprocal(sum);
                         var product2 = raw_ops.mul(scale2, rsqrt);
                         var x_backprop_grad_cast = Cast(x_backprop_grad, TF_FLOAT);
-                        var mean_grad_y = raw_ops.mean(grad_y, value2, keep_dims: true);
+                        var mean_grad_y = raw_ops.mean(grad_y, vector, keep_dims: true);
                         var grad_y_offset = raw_ops.sub(grad_y, mean_grad_y);
-                        var mean = raw_ops.mean(product, value2, keep_dims: true);
+                        var mean = raw_ops.mean(product, vector, keep_dims: true);
                         var product3 = raw_ops.mul(reciprocal, mean);
                         var product4 = raw_ops.mul(product3, x_offset);
                         var difference = raw_ops.sub(grad_y_offset, product4);
-                        var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad_cast), difference);
-                        var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                        var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                        var broadcast_to3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal), unbroadcast3),
-                            mean), product_shape);
+                        var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad_cast), difference);
+                        var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                        var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                        var broadcast3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3), mean),
+                            product_shape);
                         var product_shape_size = raw_ops.size(product_shape);
                         var gathered = raw_ops.gather_v2(product_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size), Constant(0));
-                        var quotient = raw_ops.real_div(broadcast_to3,
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size), Constant(0));
+                        var quotient = raw_ops.real_div(broadcast3,
                             Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                        var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                        var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), grad_y)), Unbroadcast(unbroadcast4, grad_y));
+                        var sum2 = raw_ops.add_v2(raw_ops.add_v2(broadcast,
+                            Unbroadcast(raw_ops.mul(broadcast2, x_offset_conj), grad_y)),
+                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), grad_y));
+                        var reduced4 = Unbroadcast(reduced, grad_y_offset);
                         var grad_y_shape_size = raw_ops.size(grad_y_shape);
                         var gathered2 = raw_ops.gather_v2(grad_y_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, grad_y_shape_size), grad_y_shape_size), Constant(0));
-                        var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(unbroadcast4),
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, grad_y_shape_size), grad_y_shape_size), Constant(0));
+                        var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(reduced4),
                             mean_grad_y), grad_y_shape), Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
-                        var grad_grad_y = Cast(raw_ops.add_v2(sum4, quotient2), y_backprop.DType());
+                        var grad_grad_y = Cast(raw_ops.add_v2(raw_ops.add_v2(sum2, Unbroadcast(reduced4, grad_y)),
+                            quotient2), y_backprop.DType());
                         var grad_y_conj = Conj(grad_y);
-                        var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(grad_y_conj, broadcast_to2), x_offset),
-                            Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
-                        var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(grad_y_conj, quotient), x_offset));
-                        var unbroadcast5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(reshaped, Conj(sum2)), rsqrt)), var_x);
+                        var sum3 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(grad_y_conj, broadcast2), x_offset),
+                            Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
+                        var sum4 = raw_ops.add_v2(sum3, Unbroadcast(raw_ops.mul(grad_y_conj, quotient), x_offset));
+                        var reduced5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                            Unbroadcast(raw_ops.mul(reshaped, Conj(total)), rsqrt)), var_x);
                         var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                            Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                        var unbroadcast6 = Unbroadcast(raw_ops.mul(x_backprop_grad_cast, Conj(difference)), product2);
-                        var unbroadcast7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(scale2_conj, unbroadcast6), rsqrt)), var_x);
-                        var sum7 = raw_ops.add_v2(raw_ops.add_v2(unbroadcast5, Unbroadcast(reciprocal_grad, var_x)),
-                            unbroadcast7);
+                            Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                        var reduced6 = Unbroadcast(raw_ops.mul(x_backprop_grad_cast, Conj(difference)), product2);
+                        var reduced7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                            Unbroadcast(raw_ops.mul(scale2_conj, reduced6), rsqrt)), var_x);
                         var squared_difference_shape = raw_ops.shape(squared_difference);
+                        var broadcast4 = raw_ops.broadcast_to(raw_ops.add_v2(raw_ops.add_v2(reduced5,
+                            Unbroadcast(reciprocal_grad, var_x)), reduced7), squared_difference_shape);
                         var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                             squared_difference_shape_size);
                         var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                        var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(sum7, squared_difference_shape),
-                            Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                        var product5 = raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                            raw_ops.sub(x_cast, stop_gradient));
+                        var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                            raw_ops.real_div(broadcast4, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                        var sum5 = raw_ops.add_v2(Unbroadcast(sum4, x_cast),
+                            Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x_cast, stop_gradient)), x_cast));
                         var x_cast_shape = raw_ops.shape(x_cast);
                         var x_cast_shape_size = raw_ops.size(x_cast_shape);
                         var gathered4 = raw_ops.gather_v2(x_cast_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, x_cast_shape_size), x_cast_shape_size), Constant(0));
-                        var quotient4 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum6), mean_x),
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, x_cast_shape_size), x_cast_shape_size), Constant(0));
+                        var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum4), mean_x),
                             x_cast_shape), Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                        var sum8 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x_cast), Unbroadcast(product5, x_cast)),
-                            quotient4);
-                        var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(unbroadcast6, rsqrt_conj), scale2),
+                        var grad_x = Cast(raw_ops.add_v2(sum5, quotient3), y_backprop.DType());
+                        var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(reduced6, rsqrt_conj), scale2),
                             scale_shape);
-                        return new[] { grad_grad_y, Cast(sum8, y_backprop.DType()), grad_scale, null, null };
+                        return new[] { grad_grad_y, grad_x, grad_scale, null, null };
                     }
                 }
                 else
                 {
                     var packed = raw_ops.pack(new[] { Constant(1), raw_ops.size(reserve_space_1), Constant(1),
                         Constant(1) });
-                    var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(raw_ops.reshape(reserve_space_2, packed), value));
+                    var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(raw_ops.reshape(reserve_space_2, packed), epsilon_tensor));
                     var var_rsqrt_conj = Conj(var_rsqrt);
                     var scale2 = raw_ops.reshape(scale, packed);
                     var scale2_conj = Conj(scale2);
                     var pop_mean = raw_ops.reshape(reserve_space_1, packed);
                     if (condition)
                     {
-                        var unbroadcast = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
+                        var reduced = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
                             raw_ops.mul(y_backprop, scale2));
                         var difference = raw_ops.sub(x, pop_mean);
                         var product = raw_ops.mul(y_backprop, difference);
                         var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                        var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                            ReducedShape(shape, value2)), shape);
-                        var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to, var_rsqrt_conj), product);
-                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale2_conj), y_backprop),
-                            Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), y_backprop));
+                        var broadcast = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
+                            ReducedShape(shape, vector)), shape);
+                        var reduced2 = Unbroadcast(raw_ops.mul(broadcast, var_rsqrt_conj), product);
+                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale2_conj), y_backprop),
+                            Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), y_backprop));
                         var y_backprop_shape = raw_ops.shape(y_backprop);
-                        var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                            ReducedShape(y_backprop_shape, value2)), y_backprop_shape);
+                        var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                            ReducedShape(y_backprop_shape, vector)), y_backprop_shape);
                         var y_backprop_conj = Conj(y_backprop);
-                        var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast2), difference), x);
-                        var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast), scale2),
+                        var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced2), difference), x);
+                        var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced), scale2),
                             scale_shape);
-                        return new[] { raw_ops.add_v2(sum, broadcast_to2), grad_x, grad_scale, null, null };
+                        return new[] { raw_ops.add_v2(sum, broadcast2), grad_x, grad_scale, null, null };
                     }
                     else
                     {
                         var grad_y = Cast(y_backprop, TF_FLOAT);
-                        var unbroadcast = Unbroadcast(raw_ops.mul(Cast(x_backprop_grad, TF_FLOAT), var_rsqrt_conj),
+                        var reduced = Unbroadcast(raw_ops.mul(Cast(x_backprop_grad, TF_FLOAT), var_rsqrt_conj),
                             raw_ops.mul(grad_y, scale2));
                         var x_cast = Cast(x, TF_FLOAT);
                         var difference = raw_ops.sub(x_cast, pop_mean);
                         var product = raw_ops.mul(grad_y, difference);
                         var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                        var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                            ReducedShape(shape, value2)), shape);
-                        var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to, var_rsqrt_conj), product);
-                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale2_conj), grad_y),
-                            Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), grad_y));
+                        var broadcast = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
+                            ReducedShape(shape, vector)), shape);
+                        var reduced2 = Unbroadcast(raw_ops.mul(broadcast, var_rsqrt_conj), product);
+                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale2_conj), grad_y),
+                            Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), grad_y));
                         var grad_y_shape = raw_ops.shape(grad_y);
-                        var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                            ReducedShape(grad_y_shape, value2)), grad_y_shape);
-                        var grad_grad_y = Cast(raw_ops.add_v2(sum, broadcast_to2), y_backprop.DType());
+                        var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                            ReducedShape(grad_y_shape, vector)), grad_y_shape);
+                        var grad_grad_y = Cast(raw_ops.add_v2(sum, broadcast2), y_backprop.DType());
                         var grad_y_conj = Conj(grad_y);
-                        var grad_x = Cast(Unbroadcast(Unbroadcast(raw_ops.mul(grad_y_conj, unbroadcast2), difference),
-                            x_cast), y_backprop.DType());
-                        var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(grad_y_conj, unbroadcast), scale2),
+                        var grad_x = Cast(Unbroadcast(Unbroadcast(raw_ops.mul(grad_y_conj, reduced2), difference), x_cast),
+                            y_backprop.DType());
+                        var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(grad_y_conj, reduced), scale2),
                             scale_shape);
                         return new[] { grad_grad_y, grad_x, grad_scale, null, null };
                     }
@@ -763,242 +743,237 @@ namespace GradGap
             var data_format = op.Attr<string>("data_format");
             var is_training = op.Attr<bool>("is_training");
             var condition = y_backprop.DType() == TF_FLOAT;
-            var value = Constant(op.Attr<double>("epsilon"), TF_FLOAT);
+            var epsilon_tensor = Constant(op.Attr<double>("epsilon"), TF_FLOAT);
             if (data_format is "NHWC" or "NDHWC")
             {
-                var value2 = Vector(data_format == "NHWC" ? new long[] { 0, 1, 2 } : new long[] { 0, 1, 2, 3 });
+                var vector = Vector(data_format == "NHWC" ? new long[] { 0, 1, 2 } : new long[] { 0, 1, 2, 3 });
                 var scale_conj = Conj(scale);
                 if (is_training)
                 {
                     if (condition)
                     {
                         var y_backprop_shape = raw_ops.shape(y_backprop);
-                        var reduced_shape = ReducedShape(y_backprop_shape, value2);
-                        var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad, reduced_shape),
+                        var reduced_shape = ReducedShape(y_backprop_shape, vector);
+                        var broadcast = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad, reduced_shape),
                             y_backprop_shape);
-                        var mean_x = raw_ops.mean(x, value2);
+                        var mean_x = raw_ops.mean(x, vector);
                         var stop_gradient = raw_ops.stop_gradient(mean_x);
                         var squared_difference = raw_ops.squared_difference(x, stop_gradient);
-                        var var_x = raw_ops.mean(squared_difference, value2);
-                        var sum = raw_ops.add_v2(var_x, value);
+                        var var_x = raw_ops.mean(squared_difference, vector);
+                        var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                         var rsqrt = raw_ops.rsqrt(sum);
                         var rsqrt_conj = Conj(rsqrt);
                         var x_offset = raw_ops.sub(x, mean_x);
                         var product = raw_ops.mul(y_backprop, x_offset);
-                        var sum2 = raw_ops.sum(product, value2);
+                        var total = raw_ops.sum(product, vector);
                         var product_shape = raw_ops.shape(product);
-                        var reduced_shape2 = ReducedShape(product_shape, value2);
-                        var reshaped = raw_ops.reshape(Unbroadcast(raw_ops.mul(rsqrt_conj, scale_backprop_grad), sum2),
+                        var reduced_shape2 = ReducedShape(product_shape, vector);
+                        var reshaped = raw_ops.reshape(Unbroadcast(raw_ops.mul(rsqrt_conj, scale_backprop_grad), total),
                             reduced_shape2);
-                        var broadcast_to2 = raw_ops.broadcast_to(reshaped, product_shape);
+                        var broadcast2 = raw_ops.broadcast_to(reshaped, product_shape);
                         var x_offset_conj = Conj(x_offset);
-                        var sum3 = raw_ops.add_v2(broadcast_to,
-                            Unbroadcast(raw_ops.mul(broadcast_to2, x_offset_conj), y_backprop));
                         var reciprocal = raw_ops.reciprocal(sum);
                         var product2 = raw_ops.mul(scale, rsqrt);
-                        var mean_grad_y = raw_ops.mean(y_backprop, value2);
+                        var mean_grad_y = raw_ops.mean(y_backprop, vector);
                         var grad_y_offset = raw_ops.sub(y_backprop, mean_grad_y);
-                        var mean = raw_ops.mean(product, value2);
+                        var mean = raw_ops.mean(product, vector);
                         var product3 = raw_ops.mul(reciprocal, mean);
                         var product4 = raw_ops.mul(product3, x_offset);
                         var difference = raw_ops.sub(grad_y_offset, product4);
-                        var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
-                        var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                        var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                        var reshaped2 = raw_ops.reshape(Unbroadcast(raw_ops.mul(Conj(reciprocal), unbroadcast3), mean),
+                        var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
+                        var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                        var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                        var reshaped2 = raw_ops.reshape(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3), mean),
                             reduced_shape2);
                         var product_shape_size = raw_ops.size(product_shape);
                         var gathered = raw_ops.gather_v2(product_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size), Constant(0));
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size), Constant(0));
                         var quotient = raw_ops.real_div(raw_ops.broadcast_to(reshaped2, product_shape),
                             Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                        var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                        var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop)),
-                            Unbroadcast(unbroadcast4, y_backprop));
-                        var broadcast_to3 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(unbroadcast4),
+                        var sum2 = raw_ops.add_v2(raw_ops.add_v2(broadcast,
+                            Unbroadcast(raw_ops.mul(broadcast2, x_offset_conj), y_backprop)),
+                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop));
+                        var reduced4 = Unbroadcast(reduced, grad_y_offset);
+                        var broadcast3 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(reduced4),
                             mean_grad_y), reduced_shape), y_backprop_shape);
                         var y_backprop_shape_size = raw_ops.size(y_backprop_shape);
                         var gathered2 = raw_ops.gather_v2(y_backprop_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, y_backprop_shape_size), y_backprop_shape_size),
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, y_backprop_shape_size), y_backprop_shape_size),
                             Constant(0));
-                        var quotient2 = raw_ops.real_div(broadcast_to3,
-                            Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
+                        var grad_grad_y = raw_ops.add_v2(raw_ops.add_v2(sum2, Unbroadcast(reduced4, y_backprop)),
+                            raw_ops.real_div(broadcast3, Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT)));
                         var y_backprop_conj = Conj(y_backprop);
-                        var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast_to2), x_offset),
-                            Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
-                        var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
+                        var sum3 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast2), x_offset),
+                            Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
+                        var sum4 = raw_ops.add_v2(sum3, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
                         var rsqrt_grad = raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(scale_backprop_grad, Conj(sum2)), rsqrt));
+                            Unbroadcast(raw_ops.mul(scale_backprop_grad, Conj(total)), rsqrt));
                         var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                            Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                        var unbroadcast5 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
-                        var unbroadcast6 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(scale_conj, unbroadcast5), rsqrt)), var_x);
-                        var sum7 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(rsqrt_grad, var_x),
-                            Unbroadcast(reciprocal_grad, var_x)), unbroadcast6);
+                            Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                        var reduced5 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
+                        var reduced6 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                            Unbroadcast(raw_ops.mul(scale_conj, reduced5), rsqrt)), var_x);
+                        var sum5 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(rsqrt_grad, var_x),
+                            Unbroadcast(reciprocal_grad, var_x)), reduced6);
                         var squared_difference_shape = raw_ops.shape(squared_difference);
-                        var broadcast_to4 = raw_ops.broadcast_to(raw_ops.reshape(sum7,
-                            ReducedShape(squared_difference_shape, value2)), squared_difference_shape);
+                        var broadcast4 = raw_ops.broadcast_to(raw_ops.reshape(sum5,
+                            ReducedShape(squared_difference_shape, vector)), squared_difference_shape);
                         var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                             squared_difference_shape_size);
                         var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                        var quotient3 = raw_ops.real_div(broadcast_to4,
-                            Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                        var unbroadcast7 = Unbroadcast(raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                            raw_ops.sub(x, stop_gradient)), x);
+                        var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                            raw_ops.real_div(broadcast4, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                        var sum6 = raw_ops.add_v2(Unbroadcast(sum4, x),
+                            Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x, stop_gradient)), x));
                         var x_shape = raw_ops.shape(x);
-                        var broadcast_to5 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(sum6), mean_x),
-                            ReducedShape(x_shape, value2)), x_shape);
+                        var broadcast5 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(sum4), mean_x),
+                            ReducedShape(x_shape, vector)), x_shape);
                         var x_shape_size = raw_ops.size(x_shape);
                         var gathered4 = raw_ops.gather_v2(x_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, x_shape_size), x_shape_size), Constant(0));
-                        var quotient4 = raw_ops.real_div(broadcast_to5,
-                            Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                        var grad_x = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x), unbroadcast7), quotient4);
-                        var grad_scale = Unbroadcast(raw_ops.mul(unbroadcast5, rsqrt_conj), scale);
-                        return new[] { raw_ops.add_v2(sum4, quotient2), grad_x, grad_scale, null, null, null };
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, x_shape_size), x_shape_size), Constant(0));
+                        var grad_x = raw_ops.add_v2(sum6,
+                            raw_ops.real_div(broadcast5, Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT)));
+                        return new[] { grad_grad_y, grad_x, Unbroadcast(raw_ops.mul(reduced5, rsqrt_conj), scale), null,
+                            null, null };
                     }
                     else
                     {
                         var grad_y = Cast(y_backprop, TF_FLOAT);
                         var grad_y_shape = raw_ops.shape(grad_y);
-                        var reduced_shape = ReducedShape(grad_y_shape, value2);
+                        var reduced_shape = ReducedShape(grad_y_shape, vector);
                         var x_cast = Cast(x, TF_FLOAT);
-                        var mean_x = raw_ops.mean(x_cast, value2);
+                        var mean_x = raw_ops.mean(x_cast, vector);
                         var stop_gradient = raw_ops.stop_gradient(mean_x);
                         var squared_difference = raw_ops.squared_difference(x_cast, stop_gradient);
-                        var var_x = raw_ops.mean(squared_difference, value2);
-                        var sum = raw_ops.add_v2(var_x, value);
+                        var var_x = raw_ops.mean(squared_difference, vector);
+                        var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                         var rsqrt = raw_ops.rsqrt(sum);
                         var rsqrt_conj = Conj(rsqrt);
                         var x_offset = raw_ops.sub(x_cast, mean_x);
                         var product = raw_ops.mul(grad_y, x_offset);
-                        var sum2 = raw_ops.sum(product, value2);
+                        var total = raw_ops.sum(product, vector);
                         var product_shape = raw_ops.shape(product);
-                        var reduced_shape2 = ReducedShape(product_shape, value2);
-                        var reshaped = raw_ops.reshape(Unbroadcast(raw_ops.mul(rsqrt_conj, scale_backprop_grad), sum2),
+                        var reduced_shape2 = ReducedShape(product_shape, vector);
+                        var reshaped = raw_ops.reshape(Unbroadcast(raw_ops.mul(rsqrt_conj, scale_backprop_grad), total),
                             reduced_shape2);
-                        var broadcast_to = raw_ops.broadcast_to(reshaped, product_shape);
+                        var broadcast = raw_ops.broadcast_to(reshaped, product_shape);
                         var x_offset_conj = Conj(x_offset);
-                        var sum3 = raw_ops.add_v2(raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad, reduced_shape),
-                            grad_y_shape), Unbroadcast(raw_ops.mul(broadcast_to, x_offset_conj), grad_y));
+                        var sum2 = raw_ops.add_v2(raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad, reduced_shape),
+                            grad_y_shape), Unbroadcast(raw_ops.mul(broadcast, x_offset_conj), grad_y));
                         var reciprocal = raw_ops.reciprocal(sum);
                         var product2 = raw_ops.mul(scale, rsqrt);
                         var x_backprop_grad_cast = Cast(x_backprop_grad, TF_FLOAT);
-                        var mean_grad_y = raw_ops.mean(grad_y, value2);
+                        var mean_grad_y = raw_ops.mean(grad_y, vector);
                         var grad_y_offset = raw_ops.sub(grad_y, mean_grad_y);
-                        var mean = raw_ops.mean(product, value2);
+                        var mean = raw_ops.mean(product, vector);
                         var product3 = raw_ops.mul(reciprocal, mean);
                         var product4 = raw_ops.mul(product3, x_offset);
                         var difference = raw_ops.sub(grad_y_offset, product4);
-                        var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad_cast), difference);
-                        var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                        var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                        var reshaped2 = raw_ops.reshape(Unbroadcast(raw_ops.mul(Conj(reciprocal), unbroadcast3), mean),
+                        var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad_cast), difference);
+                        var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                        var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                        var reshaped2 = raw_ops.reshape(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3), mean),
                             reduced_shape2);
                         var product_shape_size = raw_ops.size(product_shape);
                         var gathered = raw_ops.gather_v2(product_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size), Constant(0));
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size), Constant(0));
                         var quotient = raw_ops.real_div(raw_ops.broadcast_to(reshaped2, product_shape),
                             Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                        var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                        var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), grad_y)), Unbroadcast(unbroadcast4, grad_y));
-                        var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(unbroadcast4),
+                        var reduced4 = Unbroadcast(reduced, grad_y_offset);
+                        var sum3 = raw_ops.add_v2(raw_ops.add_v2(sum2,
+                            Unbroadcast(raw_ops.mul(quotient, x_offset_conj), grad_y)), Unbroadcast(reduced4, grad_y));
+                        var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(Unbroadcast(raw_ops.neg(reduced4),
                             mean_grad_y), reduced_shape), grad_y_shape);
                         var grad_y_shape_size = raw_ops.size(grad_y_shape);
                         var gathered2 = raw_ops.gather_v2(grad_y_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, grad_y_shape_size), grad_y_shape_size), Constant(0));
-                        var quotient2 = raw_ops.real_div(broadcast_to2,
-                            Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
-                        var grad_grad_y = Cast(raw_ops.add_v2(sum4, quotient2), y_backprop.DType());
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, grad_y_shape_size), grad_y_shape_size), Constant(0));
+                        var sum4 = raw_ops.add_v2(sum3,
+                            raw_ops.real_div(broadcast2, Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT)));
                         var grad_y_conj = Conj(grad_y);
-                        var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(grad_y_conj, broadcast_to), x_offset),
-                            Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
+                        var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(grad_y_conj, broadcast), x_offset),
+                            Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
                         var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(grad_y_conj, quotient), x_offset));
                         var rsqrt_grad = raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(scale_backprop_grad, Conj(sum2)), rsqrt));
+                            Unbroadcast(raw_ops.mul(scale_backprop_grad, Conj(total)), rsqrt));
                         var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                            Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                        var unbroadcast5 = Unbroadcast(raw_ops.mul(x_backprop_grad_cast, Conj(difference)), product2);
-                        var unbroadcast6 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                            Unbroadcast(raw_ops.mul(scale_conj, unbroadcast5), rsqrt)), var_x);
+                            Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                        var reduced5 = Unbroadcast(raw_ops.mul(x_backprop_grad_cast, Conj(difference)), product2);
+                        var reduced6 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                            Unbroadcast(raw_ops.mul(scale_conj, reduced5), rsqrt)), var_x);
                         var sum7 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(rsqrt_grad, var_x),
-                            Unbroadcast(reciprocal_grad, var_x)), unbroadcast6);
+                            Unbroadcast(reciprocal_grad, var_x)), reduced6);
                         var squared_difference_shape = raw_ops.shape(squared_difference);
-                        var broadcast_to3 = raw_ops.broadcast_to(raw_ops.reshape(sum7,
-                            ReducedShape(squared_difference_shape, value2)), squared_difference_shape);
+                        var broadcast3 = raw_ops.broadcast_to(raw_ops.reshape(sum7,
+                            ReducedShape(squared_difference_shape, vector)), squared_difference_shape);
                         var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                        var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                             squared_difference_shape_size);
                         var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                        var quotient3 = raw_ops.real_div(broadcast_to3,
-                            Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                        var product5 = raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                            raw_ops.sub(x_cast, stop_gradient));
+                        var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                            raw_ops.real_div(broadcast3, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                        var sum8 = raw_ops.add_v2(Unbroadcast(sum6, x_cast),
+                            Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x_cast, stop_gradient)), x_cast));
                         var x_cast_shape = raw_ops.shape(x_cast);
                         var reshaped3 = raw_ops.reshape(Unbroadcast(raw_ops.neg(sum6), mean_x),
-                            ReducedShape(x_cast_shape, value2));
+                            ReducedShape(x_cast_shape, vector));
                         var x_cast_shape_size = raw_ops.size(x_cast_shape);
                         var gathered4 = raw_ops.gather_v2(x_cast_shape,
-                            raw_ops.floor_mod(raw_ops.add_v2(value2, x_cast_shape_size), x_cast_shape_size), Constant(0));
-                        var quotient4 = raw_ops.real_div(raw_ops.broadcast_to(reshaped3, x_cast_shape),
+                            raw_ops.floor_mod(raw_ops.add_v2(vector, x_cast_shape_size), x_cast_shape_size), Constant(0));
+                        var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(reshaped3, x_cast_shape),
                             Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                        var sum8 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x_cast), Unbroadcast(product5, x_cast)),
-                            quotient4);
-                        var grad_scale = Unbroadcast(raw_ops.mul(unbroadcast5, rsqrt_conj), scale);
-                        return new[] { grad_grad_y, Cast(sum8, y_backprop.DType()), grad_scale, null, null, null };
+                        var grad_x = Cast(raw_ops.add_v2(sum8, quotient2), y_backprop.DType());
+                        return new[] { Cast(sum4, y_backprop.DType()), grad_x,
+                            Unbroadcast(raw_ops.mul(reduced5, rsqrt_conj), scale), null, null, null };
                     }
                 }
                 else
                 {
-                    var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(reserve_space_2, value));
+                    var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(reserve_space_2, epsilon_tensor));
                     var var_rsqrt_conj = Conj(var_rsqrt);
                     if (condition)
                     {
-                        var unbroadcast = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
+                        var reduced = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
                             raw_ops.mul(y_backprop, scale));
                         var difference = raw_ops.sub(x, reserve_space_1);
                         var product = raw_ops.mul(y_backprop, difference);
                         var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                        var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                            ReducedShape(shape, value2)), shape);
-                        var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to, var_rsqrt_conj), product);
-                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale_conj), y_backprop),
-                            Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), y_backprop));
+                        var broadcast = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
+                            ReducedShape(shape, vector)), shape);
+                        var reduced2 = Unbroadcast(raw_ops.mul(broadcast, var_rsqrt_conj), product);
+                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale_conj), y_backprop),
+                            Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), y_backprop));
                         var y_backprop_shape = raw_ops.shape(y_backprop);
-                        var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                            ReducedShape(y_backprop_shape, value2)), y_backprop_shape);
+                        var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                            ReducedShape(y_backprop_shape, vector)), y_backprop_shape);
                         var y_backprop_conj = Conj(y_backprop);
-                        var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast2), difference), x);
-                        var grad_scale = Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast), scale);
-                        return new[] { raw_ops.add_v2(sum, broadcast_to2), grad_x, grad_scale, null, null, null };
+                        var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced2), difference), x);
+                        var grad_scale = Unbroadcast(raw_ops.mul(y_backprop_conj, reduced), scale);
+                        return new[] { raw_ops.add_v2(sum, broadcast2), grad_x, grad_scale, null, null, null };
                     }
                     else
                     {
                         var grad_y = Cast(y_backprop, TF_FLOAT);
-                        var unbroadcast = Unbroadcast(raw_ops.mul(Cast(x_backprop_grad, TF_FLOAT), var_rsqrt_conj),
+                        var reduced = Unbroadcast(raw_ops.mul(Cast(x_backprop_grad, TF_FLOAT), var_rsqrt_conj),
                             raw_ops.mul(grad_y, scale));
                         var x_cast = Cast(x, TF_FLOAT);
                         var difference = raw_ops.sub(x_cast, reserve_space_1);
                         var product = raw_ops.mul(grad_y, difference);
                         var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                        var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                            ReducedShape(shape, value2)), shape);
-                        var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to, var_rsqrt_conj), product);
-                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale_conj), grad_y),
-                            Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), grad_y));
+                        var broadcast = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
+                            ReducedShape(shape, vector)), shape);
+                        var reduced2 = Unbroadcast(raw_ops.mul(broadcast, var_rsqrt_conj), product);
+                        var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale_conj), grad_y),
+                            Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), grad_y));
                         var grad_y_shape = raw_ops.shape(grad_y);
-                        var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                            ReducedShape(grad_y_shape, value2)), grad_y_shape);
-                        var grad_grad_y = Cast(raw_ops.add_v2(sum, broadcast_to2), y_backprop.DType());
+                        var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                            ReducedShape(grad_y_shape, vector)), grad_y_shape);
+                        var grad_grad_y = Cast(raw_ops.add_v2(sum, broadcast2), y_backprop.DType());
                         var grad_y_conj = Conj(grad_y);
-                        var grad_x = Cast(Unbroadcast(Unbroadcast(raw_ops.mul(grad_y_conj, unbroadcast2), difference),
-                            x_cast), y_backprop.DType());
-                        var grad_scale = Unbroadcast(raw_ops.mul(grad_y_conj, unbroadcast), scale);
-                        return new[] { grad_grad_y, grad_x, grad_scale, null, null, null };
+                        var grad_x = Cast(Unbroadcast(Unbroadcast(raw_ops.mul(grad_y_conj, reduced2), difference), x_cast),
+                            y_backprop.DType());
+                        return new[] { grad_grad_y, grad_x, Unbroadcast(raw_ops.mul(grad_y_conj, reduced), scale), null,
+                            null, null };
                     }
                 }
             }
@@ -1007,7 +982,7 @@ namespace GradGap
                 var scale_shape = raw_ops.shape(scale);
                 if (data_format == "NCHW")
                 {
-                    var value2 = Vector(0, 2, 3);
+                    var vector = Vector(0, 2, 3);
                     if (is_training)
                     {
                         var scale2 = raw_ops.reshape(scale,
@@ -1016,233 +991,229 @@ namespace GradGap
                         if (condition)
                         {
                             var y_backprop_shape = raw_ops.shape(y_backprop);
-                            var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                                ReducedShape(y_backprop_shape, value2)), y_backprop_shape);
-                            var mean_x = raw_ops.mean(x, value2, keep_dims: true);
+                            var broadcast = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                                ReducedShape(y_backprop_shape, vector)), y_backprop_shape);
+                            var mean_x = raw_ops.mean(x, vector, keep_dims: true);
                             var stop_gradient = raw_ops.stop_gradient(mean_x);
                             var squared_difference = raw_ops.squared_difference(x, stop_gradient);
-                            var var_x = raw_ops.mean(squared_difference, value2, keep_dims: true);
-                            var sum = raw_ops.add_v2(var_x, value);
+                            var var_x = raw_ops.mean(squared_difference, vector, keep_dims: true);
+                            var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                             var rsqrt = raw_ops.rsqrt(sum);
                             var rsqrt_conj = Conj(rsqrt);
                             var x_offset = raw_ops.sub(x, mean_x);
                             var product = raw_ops.mul(y_backprop, x_offset);
-                            var sum2 = raw_ops.sum(product, value2, keep_dims: true);
-                            var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, sum2)));
+                            var total = raw_ops.sum(product, vector, keep_dims: true);
+                            var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, total)));
                             var product_shape = raw_ops.shape(product);
-                            var broadcast_to2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), sum2),
+                            var broadcast2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), total),
                                 product_shape);
                             var x_offset_conj = Conj(x_offset);
-                            var sum3 = raw_ops.add_v2(broadcast_to,
-                                Unbroadcast(raw_ops.mul(broadcast_to2, x_offset_conj), y_backprop));
                             var reciprocal = raw_ops.reciprocal(sum);
                             var product2 = raw_ops.mul(scale2, rsqrt);
-                            var mean_grad_y = raw_ops.mean(y_backprop, value2, keep_dims: true);
+                            var mean_grad_y = raw_ops.mean(y_backprop, vector, keep_dims: true);
                             var grad_y_offset = raw_ops.sub(y_backprop, mean_grad_y);
-                            var mean = raw_ops.mean(product, value2, keep_dims: true);
+                            var mean = raw_ops.mean(product, vector, keep_dims: true);
                             var product3 = raw_ops.mul(reciprocal, mean);
                             var product4 = raw_ops.mul(product3, x_offset);
                             var difference = raw_ops.sub(grad_y_offset, product4);
-                            var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
-                            var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                            var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                            var broadcast_to3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal),
-                                unbroadcast3), mean), product_shape);
+                            var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
+                            var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                            var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                            var broadcast3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3),
+                                mean), product_shape);
                             var product_shape_size = raw_ops.size(product_shape);
                             var gathered = raw_ops.gather_v2(product_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size),
                                 Constant(0));
-                            var quotient = raw_ops.real_div(broadcast_to3,
+                            var quotient = raw_ops.real_div(broadcast3,
                                 Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                            var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                            var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                                Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop)),
-                                Unbroadcast(unbroadcast4, y_backprop));
-                            var broadcast_to4 = raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(unbroadcast4), mean_grad_y),
-                                y_backprop_shape);
+                            var sum2 = raw_ops.add_v2(raw_ops.add_v2(broadcast,
+                                Unbroadcast(raw_ops.mul(broadcast2, x_offset_conj), y_backprop)),
+                                Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop));
+                            var reduced4 = Unbroadcast(reduced, grad_y_offset);
                             var y_backprop_shape_size = raw_ops.size(y_backprop_shape);
                             var gathered2 = raw_ops.gather_v2(y_backprop_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, y_backprop_shape_size), y_backprop_shape_size),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, y_backprop_shape_size), y_backprop_shape_size),
                                 Constant(0));
-                            var quotient2 = raw_ops.real_div(broadcast_to4,
+                            var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(reduced4),
+                                mean_grad_y), y_backprop_shape),
                                 Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
+                            var grad_grad_y = raw_ops.add_v2(raw_ops.add_v2(sum2, Unbroadcast(reduced4, y_backprop)),
+                                quotient2);
                             var y_backprop_conj = Conj(y_backprop);
-                            var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast_to2), x_offset),
-                                Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
-                            var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
-                            var unbroadcast5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                                Unbroadcast(raw_ops.mul(reshaped, Conj(sum2)), rsqrt)), var_x);
+                            var sum3 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast2), x_offset),
+                                Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
+                            var sum4 = raw_ops.add_v2(sum3, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
+                            var reduced5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                                Unbroadcast(raw_ops.mul(reshaped, Conj(total)), rsqrt)), var_x);
                             var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                                Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                            var unbroadcast6 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
-                            var unbroadcast7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                                Unbroadcast(raw_ops.mul(scale2_conj, unbroadcast6), rsqrt)), var_x);
-                            var sum7 = raw_ops.add_v2(raw_ops.add_v2(unbroadcast5, Unbroadcast(reciprocal_grad, var_x)),
-                                unbroadcast7);
+                                Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                            var reduced6 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
+                            var reduced7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                                Unbroadcast(raw_ops.mul(scale2_conj, reduced6), rsqrt)), var_x);
                             var squared_difference_shape = raw_ops.shape(squared_difference);
+                            var broadcast4 = raw_ops.broadcast_to(raw_ops.add_v2(raw_ops.add_v2(reduced5,
+                                Unbroadcast(reciprocal_grad, var_x)), reduced7), squared_difference_shape);
                             var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                            var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                            var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                                 squared_difference_shape_size);
                             var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                            var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(sum7, squared_difference_shape),
-                                Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                            var unbroadcast8 = Unbroadcast(raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                                raw_ops.sub(x, stop_gradient)), x);
+                            var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                                raw_ops.real_div(broadcast4, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                            var sum5 = raw_ops.add_v2(Unbroadcast(sum4, x),
+                                Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x, stop_gradient)), x));
                             var x_shape = raw_ops.shape(x);
                             var x_shape_size = raw_ops.size(x_shape);
                             var gathered4 = raw_ops.gather_v2(x_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, x_shape_size), x_shape_size), Constant(0));
-                            var quotient4 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum6), mean_x),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, x_shape_size), x_shape_size), Constant(0));
+                            var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum4), mean_x),
                                 x_shape), Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                            var grad_x = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x), unbroadcast8), quotient4);
-                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(unbroadcast6, rsqrt_conj), scale2),
+                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(reduced6, rsqrt_conj), scale2),
                                 scale_shape);
-                            return new[] { raw_ops.add_v2(sum4, quotient2), grad_x, grad_scale, null, null, null };
+                            return new[] { grad_grad_y, raw_ops.add_v2(sum5, quotient3), grad_scale, null, null, null };
                         }
                         else
                         {
                             var grad_y = Cast(y_backprop, TF_FLOAT);
                             var grad_y_shape = raw_ops.shape(grad_y);
-                            var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                                ReducedShape(grad_y_shape, value2)), grad_y_shape);
+                            var broadcast = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                                ReducedShape(grad_y_shape, vector)), grad_y_shape);
                             var x_cast = Cast(x, TF_FLOAT);
-                            var mean_x = raw_ops.mean(x_cast, value2, keep_dims: true);
+                            var mean_x = raw_ops.mean(x_cast, vector, keep_dims: true);
                             var stop_gradient = raw_ops.stop_gradient(mean_x);
                             var squared_difference = raw_ops.squared_difference(x_cast, stop_gradient);
-                            var var_x = raw_ops.mean(squared_difference, value2, keep_dims: true);
-                            var sum = raw_ops.add_v2(var_x, value);
+                            var var_x = raw_ops.mean(squared_difference, vector, keep_dims: true);
+                            var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                             var rsqrt = raw_ops.rsqrt(sum);
                             var rsqrt_conj = Conj(rsqrt);
                             var x_offset = raw_ops.sub(x_cast, mean_x);
                             var product = raw_ops.mul(grad_y, x_offset);
-                            var sum2 = raw_ops.sum(product, value2, keep_dims: true);
-                            var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, sum2)));
+                            var total = raw_ops.sum(product, vector, keep_dims: true);
+                            var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, total)));
                             var product_shape = raw_ops.shape(product);
-                            var broadcast_to2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), sum2),
+                            var broadcast2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), total),
                                 product_shape);
                             var x_offset_conj = Conj(x_offset);
-                            var sum3 = raw_ops.add_v2(broadcast_to,
-                                Unbroadcast(raw_ops.mul(broadcast_to2, x_offset_conj), grad_y));
                             var reciprocal = raw_ops.reciprocal(sum);
                             var product2 = raw_ops.mul(scale2, rsqrt);
                             var x_backprop_grad_cast = Cast(x_backprop_grad, TF_FLOAT);
-                            var mean_grad_y = raw_ops.mean(grad_y, value2, keep_dims: true);
+                            var mean_grad_y = raw_ops.mean(grad_y, vector, keep_dims: true);
                             var grad_y_offset = raw_ops.sub(grad_y, mean_grad_y);
-                            var mean = raw_ops.mean(product, value2, keep_dims: true);
+                            var mean = raw_ops.mean(product, vector, keep_dims: true);
                             var product3 = raw_ops.mul(reciprocal, mean);
                             var product4 = raw_ops.mul(product3, x_offset);
                             var difference = raw_ops.sub(grad_y_offset, product4);
-                            var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad_cast), difference);
-                            var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                            var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                            var broadcast_to3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal),
-                                unbroadcast3), mean), product_shape);
+                            var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad_cast), difference);
+                            var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                            var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                            var broadcast3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3),
+                                mean), product_shape);
                             var product_shape_size = raw_ops.size(product_shape);
                             var gathered = raw_ops.gather_v2(product_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size),
                                 Constant(0));
-                            var quotient = raw_ops.real_div(broadcast_to3,
+                            var quotient = raw_ops.real_div(broadcast3,
                                 Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                            var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                            var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                                Unbroadcast(raw_ops.mul(quotient, x_offset_conj), grad_y)),
-                                Unbroadcast(unbroadcast4, grad_y));
+                            var sum2 = raw_ops.add_v2(raw_ops.add_v2(broadcast,
+                                Unbroadcast(raw_ops.mul(broadcast2, x_offset_conj), grad_y)),
+                                Unbroadcast(raw_ops.mul(quotient, x_offset_conj), grad_y));
+                            var reduced4 = Unbroadcast(reduced, grad_y_offset);
                             var grad_y_shape_size = raw_ops.size(grad_y_shape);
                             var gathered2 = raw_ops.gather_v2(grad_y_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, grad_y_shape_size), grad_y_shape_size),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, grad_y_shape_size), grad_y_shape_size),
                                 Constant(0));
-                            var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(unbroadcast4),
+                            var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(reduced4),
                                 mean_grad_y), grad_y_shape), Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
-                            var grad_grad_y = Cast(raw_ops.add_v2(sum4, quotient2), y_backprop.DType());
+                            var grad_grad_y = Cast(raw_ops.add_v2(raw_ops.add_v2(sum2, Unbroadcast(reduced4, grad_y)),
+                                quotient2), y_backprop.DType());
                             var grad_y_conj = Conj(grad_y);
-                            var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(grad_y_conj, broadcast_to2), x_offset),
-                                Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
-                            var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(grad_y_conj, quotient), x_offset));
-                            var unbroadcast5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                                Unbroadcast(raw_ops.mul(reshaped, Conj(sum2)), rsqrt)), var_x);
+                            var sum3 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(grad_y_conj, broadcast2), x_offset),
+                                Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
+                            var sum4 = raw_ops.add_v2(sum3, Unbroadcast(raw_ops.mul(grad_y_conj, quotient), x_offset));
+                            var reduced5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                                Unbroadcast(raw_ops.mul(reshaped, Conj(total)), rsqrt)), var_x);
                             var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                                Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                            var unbroadcast6 = Unbroadcast(raw_ops.mul(x_backprop_grad_cast, Conj(difference)), product2);
-                            var unbroadcast7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                                Unbroadcast(raw_ops.mul(scale2_conj, unbroadcast6), rsqrt)), var_x);
-                            var sum7 = raw_ops.add_v2(raw_ops.add_v2(unbroadcast5, Unbroadcast(reciprocal_grad, var_x)),
-                                unbroadcast7);
+                                Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                            var reduced6 = Unbroadcast(raw_ops.mul(x_backprop_grad_cast, Conj(difference)), product2);
+                            var reduced7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                                Unbroadcast(raw_ops.mul(scale2_conj, reduced6), rsqrt)), var_x);
                             var squared_difference_shape = raw_ops.shape(squared_difference);
+                            var broadcast4 = raw_ops.broadcast_to(raw_ops.add_v2(raw_ops.add_v2(reduced5,
+                                Unbroadcast(reciprocal_grad, var_x)), reduced7), squared_difference_shape);
                             var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                            var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                            var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                                 squared_difference_shape_size);
                             var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                            var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(sum7, squared_difference_shape),
-                                Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                            var product5 = raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                                raw_ops.sub(x_cast, stop_gradient));
+                            var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                                raw_ops.real_div(broadcast4, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                            var sum5 = raw_ops.add_v2(Unbroadcast(sum4, x_cast),
+                                Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x_cast, stop_gradient)), x_cast));
                             var x_cast_shape = raw_ops.shape(x_cast);
                             var x_cast_shape_size = raw_ops.size(x_cast_shape);
                             var gathered4 = raw_ops.gather_v2(x_cast_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, x_cast_shape_size), x_cast_shape_size),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, x_cast_shape_size), x_cast_shape_size),
                                 Constant(0));
-                            var quotient4 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum6), mean_x),
+                            var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum4), mean_x),
                                 x_cast_shape), Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                            var sum8 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x_cast),
-                                Unbroadcast(product5, x_cast)), quotient4);
-                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(unbroadcast6, rsqrt_conj), scale2),
+                            var grad_x = Cast(raw_ops.add_v2(sum5, quotient3), y_backprop.DType());
+                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(reduced6, rsqrt_conj), scale2),
                                 scale_shape);
-                            return new[] { grad_grad_y, Cast(sum8, y_backprop.DType()), grad_scale, null, null, null };
+                            return new[] { grad_grad_y, grad_x, grad_scale, null, null, null };
                         }
                     }
                     else
                     {
                         var packed = raw_ops.pack(new[] { Constant(1), raw_ops.size(reserve_space_1), Constant(1),
                             Constant(1) });
-                        var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(raw_ops.reshape(reserve_space_2, packed), value));
+                        var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(raw_ops.reshape(reserve_space_2, packed),
+                            epsilon_tensor));
                         var var_rsqrt_conj = Conj(var_rsqrt);
                         var scale2 = raw_ops.reshape(scale, packed);
                         var scale2_conj = Conj(scale2);
                         var pop_mean = raw_ops.reshape(reserve_space_1, packed);
                         if (condition)
                         {
-                            var unbroadcast = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
+                            var reduced = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
                                 raw_ops.mul(y_backprop, scale2));
                             var difference = raw_ops.sub(x, pop_mean);
                             var product = raw_ops.mul(y_backprop, difference);
                             var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                            var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                                ReducedShape(shape, value2)), shape);
-                            var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to, var_rsqrt_conj), product);
-                            var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale2_conj), y_backprop),
-                                Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), y_backprop));
+                            var broadcast = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
+                                ReducedShape(shape, vector)), shape);
+                            var reduced2 = Unbroadcast(raw_ops.mul(broadcast, var_rsqrt_conj), product);
+                            var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale2_conj), y_backprop),
+                                Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), y_backprop));
                             var y_backprop_shape = raw_ops.shape(y_backprop);
-                            var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                                ReducedShape(y_backprop_shape, value2)), y_backprop_shape);
+                            var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                                ReducedShape(y_backprop_shape, vector)), y_backprop_shape);
                             var y_backprop_conj = Conj(y_backprop);
-                            var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast2), difference),
-                                x);
-                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast), scale2),
+                            var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced2), difference), x);
+                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced), scale2),
                                 scale_shape);
-                            return new[] { raw_ops.add_v2(sum, broadcast_to2), grad_x, grad_scale, null, null, null };
+                            return new[] { raw_ops.add_v2(sum, broadcast2), grad_x, grad_scale, null, null, null };
                         }
                         else
                         {
                             var grad_y = Cast(y_backprop, TF_FLOAT);
-                            var unbroadcast = Unbroadcast(raw_ops.mul(Cast(x_backprop_grad, TF_FLOAT), var_rsqrt_conj),
+                            var reduced = Unbroadcast(raw_ops.mul(Cast(x_backprop_grad, TF_FLOAT), var_rsqrt_conj),
                                 raw_ops.mul(grad_y, scale2));
                             var x_cast = Cast(x, TF_FLOAT);
                             var difference = raw_ops.sub(x_cast, pop_mean);
                             var product = raw_ops.mul(grad_y, difference);
                             var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                            var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                                ReducedShape(shape, value2)), shape);
-                            var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to, var_rsqrt_conj), product);
-                            var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale2_conj), grad_y),
-                                Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), grad_y));
+                            var broadcast = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
+                                ReducedShape(shape, vector)), shape);
+                            var reduced2 = Unbroadcast(raw_ops.mul(broadcast, var_rsqrt_conj), product);
+                            var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale2_conj), grad_y),
+                                Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), grad_y));
                             var grad_y_shape = raw_ops.shape(grad_y);
-                            var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                                ReducedShape(grad_y_shape, value2)), grad_y_shape);
-                            var grad_grad_y = Cast(raw_ops.add_v2(sum, broadcast_to2), y_backprop.DType());
+                            var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                                ReducedShape(grad_y_shape, vector)), grad_y_shape);
+                            var grad_grad_y = Cast(raw_ops.add_v2(sum, broadcast2), y_backprop.DType());
                             var grad_y_conj = Conj(grad_y);
-                            var grad_x = Cast(Unbroadcast(Unbroadcast(raw_ops.mul(grad_y_conj, unbroadcast2), difference),
+                            var grad_x = Cast(Unbroadcast(Unbroadcast(raw_ops.mul(grad_y_conj, reduced2), difference),
                                 x_cast), y_backprop.DType());
-                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(grad_y_conj, unbroadcast), scale2),
+                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(grad_y_conj, reduced), scale2),
                                 scale_shape);
                             return new[] { grad_grad_y, grad_x, grad_scale, null, null, null };
                         }
@@ -1250,7 +1221,7 @@ namespace GradGap
                 }
                 else
                 {
-                    var value2 = Vector(0, 2, 3, 4);
+                    var vector = Vector(0, 2, 3, 4);
                     if (is_training)
                     {
                         var packed = raw_ops.pack(new[] { Constant(1), raw_ops.size(scale), Constant(1), Constant(1),
@@ -1260,233 +1231,229 @@ namespace GradGap
                         if (condition)
                         {
                             var y_backprop_shape = raw_ops.shape(y_backprop);
-                            var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                                ReducedShape(y_backprop_shape, value2)), y_backprop_shape);
-                            var mean_x = raw_ops.mean(x, value2, keep_dims: true);
+                            var broadcast = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                                ReducedShape(y_backprop_shape, vector)), y_backprop_shape);
+                            var mean_x = raw_ops.mean(x, vector, keep_dims: true);
                             var stop_gradient = raw_ops.stop_gradient(mean_x);
                             var squared_difference = raw_ops.squared_difference(x, stop_gradient);
-                            var var_x = raw_ops.mean(squared_difference, value2, keep_dims: true);
-                            var sum = raw_ops.add_v2(var_x, value);
+                            var var_x = raw_ops.mean(squared_difference, vector, keep_dims: true);
+                            var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                             var rsqrt = raw_ops.rsqrt(sum);
                             var rsqrt_conj = Conj(rsqrt);
                             var x_offset = raw_ops.sub(x, mean_x);
                             var product = raw_ops.mul(y_backprop, x_offset);
-                            var sum2 = raw_ops.sum(product, value2, keep_dims: true);
-                            var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, sum2)));
+                            var total = raw_ops.sum(product, vector, keep_dims: true);
+                            var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, total)));
                             var product_shape = raw_ops.shape(product);
-                            var broadcast_to2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), sum2),
+                            var broadcast2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), total),
                                 product_shape);
                             var x_offset_conj = Conj(x_offset);
-                            var sum3 = raw_ops.add_v2(broadcast_to,
-                                Unbroadcast(raw_ops.mul(broadcast_to2, x_offset_conj), y_backprop));
                             var reciprocal = raw_ops.reciprocal(sum);
                             var product2 = raw_ops.mul(scale2, rsqrt);
-                            var mean_grad_y = raw_ops.mean(y_backprop, value2, keep_dims: true);
+                            var mean_grad_y = raw_ops.mean(y_backprop, vector, keep_dims: true);
                             var grad_y_offset = raw_ops.sub(y_backprop, mean_grad_y);
-                            var mean = raw_ops.mean(product, value2, keep_dims: true);
+                            var mean = raw_ops.mean(product, vector, keep_dims: true);
                             var product3 = raw_ops.mul(reciprocal, mean);
                             var product4 = raw_ops.mul(product3, x_offset);
                             var difference = raw_ops.sub(grad_y_offset, product4);
-                            var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
-                            var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                            var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                            var broadcast_to3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal),
-                                unbroadcast3), mean), product_shape);
+                            var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad), difference);
+                            var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                            var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                            var broadcast3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3),
+                                mean), product_shape);
                             var product_shape_size = raw_ops.size(product_shape);
                             var gathered = raw_ops.gather_v2(product_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size),
                                 Constant(0));
-                            var quotient = raw_ops.real_div(broadcast_to3,
+                            var quotient = raw_ops.real_div(broadcast3,
                                 Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                            var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                            var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                                Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop)),
-                                Unbroadcast(unbroadcast4, y_backprop));
-                            var broadcast_to4 = raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(unbroadcast4), mean_grad_y),
-                                y_backprop_shape);
+                            var sum2 = raw_ops.add_v2(raw_ops.add_v2(broadcast,
+                                Unbroadcast(raw_ops.mul(broadcast2, x_offset_conj), y_backprop)),
+                                Unbroadcast(raw_ops.mul(quotient, x_offset_conj), y_backprop));
+                            var reduced4 = Unbroadcast(reduced, grad_y_offset);
                             var y_backprop_shape_size = raw_ops.size(y_backprop_shape);
                             var gathered2 = raw_ops.gather_v2(y_backprop_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, y_backprop_shape_size), y_backprop_shape_size),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, y_backprop_shape_size), y_backprop_shape_size),
                                 Constant(0));
-                            var quotient2 = raw_ops.real_div(broadcast_to4,
+                            var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(reduced4),
+                                mean_grad_y), y_backprop_shape),
                                 Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
+                            var grad_grad_y = raw_ops.add_v2(raw_ops.add_v2(sum2, Unbroadcast(reduced4, y_backprop)),
+                                quotient2);
                             var y_backprop_conj = Conj(y_backprop);
-                            var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast_to2), x_offset),
-                                Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
-                            var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
-                            var unbroadcast5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                                Unbroadcast(raw_ops.mul(reshaped, Conj(sum2)), rsqrt)), var_x);
+                            var sum3 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(y_backprop_conj, broadcast2), x_offset),
+                                Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
+                            var sum4 = raw_ops.add_v2(sum3, Unbroadcast(raw_ops.mul(y_backprop_conj, quotient), x_offset));
+                            var reduced5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                                Unbroadcast(raw_ops.mul(reshaped, Conj(total)), rsqrt)), var_x);
                             var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                                Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                            var unbroadcast6 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
-                            var unbroadcast7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                                Unbroadcast(raw_ops.mul(scale2_conj, unbroadcast6), rsqrt)), var_x);
-                            var sum7 = raw_ops.add_v2(raw_ops.add_v2(unbroadcast5, Unbroadcast(reciprocal_grad, var_x)),
-                                unbroadcast7);
+                                Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                            var reduced6 = Unbroadcast(raw_ops.mul(x_backprop_grad, Conj(difference)), product2);
+                            var reduced7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                                Unbroadcast(raw_ops.mul(scale2_conj, reduced6), rsqrt)), var_x);
                             var squared_difference_shape = raw_ops.shape(squared_difference);
+                            var broadcast4 = raw_ops.broadcast_to(raw_ops.add_v2(raw_ops.add_v2(reduced5,
+                                Unbroadcast(reciprocal_grad, var_x)), reduced7), squared_difference_shape);
                             var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                            var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                            var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                                 squared_difference_shape_size);
                             var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                            var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(sum7, squared_difference_shape),
-                                Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                            var unbroadcast8 = Unbroadcast(raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                                raw_ops.sub(x, stop_gradient)), x);
+                            var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                                raw_ops.real_div(broadcast4, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                            var sum5 = raw_ops.add_v2(Unbroadcast(sum4, x),
+                                Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x, stop_gradient)), x));
                             var x_shape = raw_ops.shape(x);
                             var x_shape_size = raw_ops.size(x_shape);
                             var gathered4 = raw_ops.gather_v2(x_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, x_shape_size), x_shape_size), Constant(0));
-                            var quotient4 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum6), mean_x),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, x_shape_size), x_shape_size), Constant(0));
+                            var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum4), mean_x),
                                 x_shape), Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                            var grad_x = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x), unbroadcast8), quotient4);
-                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(unbroadcast6, rsqrt_conj), scale2),
+                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(reduced6, rsqrt_conj), scale2),
                                 scale_shape);
-                            return new[] { raw_ops.add_v2(sum4, quotient2), grad_x, grad_scale, null, null, null };
+                            return new[] { grad_grad_y, raw_ops.add_v2(sum5, quotient3), grad_scale, null, null, null };
                         }
                         else
                         {
                             var grad_y = Cast(y_backprop, TF_FLOAT);
                             var grad_y_shape = raw_ops.shape(grad_y);
-                            var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                                ReducedShape(grad_y_shape, value2)), grad_y_shape);
+                            var broadcast = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                                ReducedShape(grad_y_shape, vector)), grad_y_shape);
                             var x_cast = Cast(x, TF_FLOAT);
-                            var mean_x = raw_ops.mean(x_cast, value2, keep_dims: true);
+                            var mean_x = raw_ops.mean(x_cast, vector, keep_dims: true);
                             var stop_gradient = raw_ops.stop_gradient(mean_x);
                             var squared_difference = raw_ops.squared_difference(x_cast, stop_gradient);
-                            var var_x = raw_ops.mean(squared_difference, value2, keep_dims: true);
-                            var sum = raw_ops.add_v2(var_x, value);
+                            var var_x = raw_ops.mean(squared_difference, vector, keep_dims: true);
+                            var sum = raw_ops.add_v2(var_x, epsilon_tensor);
                             var rsqrt = raw_ops.rsqrt(sum);
                             var rsqrt_conj = Conj(rsqrt);
                             var x_offset = raw_ops.sub(x_cast, mean_x);
                             var product = raw_ops.mul(grad_y, x_offset);
-                            var sum2 = raw_ops.sum(product, value2, keep_dims: true);
-                            var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, sum2)));
+                            var total = raw_ops.sum(product, vector, keep_dims: true);
+                            var reshaped = raw_ops.reshape(scale_backprop_grad, raw_ops.shape(raw_ops.mul(rsqrt, total)));
                             var product_shape = raw_ops.shape(product);
-                            var broadcast_to2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), sum2),
+                            var broadcast2 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(rsqrt_conj, reshaped), total),
                                 product_shape);
                             var x_offset_conj = Conj(x_offset);
-                            var sum3 = raw_ops.add_v2(broadcast_to,
-                                Unbroadcast(raw_ops.mul(broadcast_to2, x_offset_conj), grad_y));
                             var reciprocal = raw_ops.reciprocal(sum);
                             var product2 = raw_ops.mul(scale2, rsqrt);
                             var x_backprop_grad_cast = Cast(x_backprop_grad, TF_FLOAT);
-                            var mean_grad_y = raw_ops.mean(grad_y, value2, keep_dims: true);
+                            var mean_grad_y = raw_ops.mean(grad_y, vector, keep_dims: true);
                             var grad_y_offset = raw_ops.sub(grad_y, mean_grad_y);
-                            var mean = raw_ops.mean(product, value2, keep_dims: true);
+                            var mean = raw_ops.mean(product, vector, keep_dims: true);
                             var product3 = raw_ops.mul(reciprocal, mean);
                             var product4 = raw_ops.mul(product3, x_offset);
                             var difference = raw_ops.sub(grad_y_offset, product4);
-                            var unbroadcast = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad_cast), difference);
-                            var unbroadcast2 = Unbroadcast(raw_ops.neg(unbroadcast), product4);
-                            var unbroadcast3 = Unbroadcast(raw_ops.mul(unbroadcast2, x_offset_conj), product3);
-                            var broadcast_to3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal),
-                                unbroadcast3), mean), product_shape);
+                            var reduced = Unbroadcast(raw_ops.mul(Conj(product2), x_backprop_grad_cast), difference);
+                            var reduced2 = Unbroadcast(raw_ops.neg(reduced), product4);
+                            var reduced3 = Unbroadcast(raw_ops.mul(reduced2, x_offset_conj), product3);
+                            var broadcast3 = raw_ops.broadcast_to(Unbroadcast(raw_ops.mul(Conj(reciprocal), reduced3),
+                                mean), product_shape);
                             var product_shape_size = raw_ops.size(product_shape);
                             var gathered = raw_ops.gather_v2(product_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, product_shape_size), product_shape_size),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, product_shape_size), product_shape_size),
                                 Constant(0));
-                            var quotient = raw_ops.real_div(broadcast_to3,
+                            var quotient = raw_ops.real_div(broadcast3,
                                 Cast(raw_ops.prod(gathered, AllAxes(gathered)), TF_FLOAT));
-                            var unbroadcast4 = Unbroadcast(unbroadcast, grad_y_offset);
-                            var sum4 = raw_ops.add_v2(raw_ops.add_v2(sum3,
-                                Unbroadcast(raw_ops.mul(quotient, x_offset_conj), grad_y)),
-                                Unbroadcast(unbroadcast4, grad_y));
+                            var sum2 = raw_ops.add_v2(raw_ops.add_v2(broadcast,
+                                Unbroadcast(raw_ops.mul(broadcast2, x_offset_conj), grad_y)),
+                                Unbroadcast(raw_ops.mul(quotient, x_offset_conj), grad_y));
+                            var reduced4 = Unbroadcast(reduced, grad_y_offset);
                             var grad_y_shape_size = raw_ops.size(grad_y_shape);
                             var gathered2 = raw_ops.gather_v2(grad_y_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, grad_y_shape_size), grad_y_shape_size),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, grad_y_shape_size), grad_y_shape_size),
                                 Constant(0));
-                            var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(unbroadcast4),
+                            var quotient2 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(reduced4),
                                 mean_grad_y), grad_y_shape), Cast(raw_ops.prod(gathered2, AllAxes(gathered2)), TF_FLOAT));
-                            var grad_grad_y = Cast(raw_ops.add_v2(sum4, quotient2), y_backprop.DType());
+                            var grad_grad_y = Cast(raw_ops.add_v2(raw_ops.add_v2(sum2, Unbroadcast(reduced4, grad_y)),
+                                quotient2), y_backprop.DType());
                             var grad_y_conj = Conj(grad_y);
-                            var sum5 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(grad_y_conj, broadcast_to2), x_offset),
-                                Unbroadcast(raw_ops.mul(Conj(product3), unbroadcast2), x_offset));
-                            var sum6 = raw_ops.add_v2(sum5, Unbroadcast(raw_ops.mul(grad_y_conj, quotient), x_offset));
-                            var unbroadcast5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                                Unbroadcast(raw_ops.mul(reshaped, Conj(sum2)), rsqrt)), var_x);
+                            var sum3 = raw_ops.add_v2(Unbroadcast(raw_ops.mul(grad_y_conj, broadcast2), x_offset),
+                                Unbroadcast(raw_ops.mul(Conj(product3), reduced2), x_offset));
+                            var sum4 = raw_ops.add_v2(sum3, Unbroadcast(raw_ops.mul(grad_y_conj, quotient), x_offset));
+                            var reduced5 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                                Unbroadcast(raw_ops.mul(reshaped, Conj(total)), rsqrt)), var_x);
                             var reciprocal_grad = raw_ops.reciprocal_grad(reciprocal,
-                                Unbroadcast(raw_ops.mul(unbroadcast3, Conj(mean)), reciprocal));
-                            var unbroadcast6 = Unbroadcast(raw_ops.mul(x_backprop_grad_cast, Conj(difference)), product2);
-                            var unbroadcast7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
-                                Unbroadcast(raw_ops.mul(scale2_conj, unbroadcast6), rsqrt)), var_x);
-                            var sum7 = raw_ops.add_v2(raw_ops.add_v2(unbroadcast5, Unbroadcast(reciprocal_grad, var_x)),
-                                unbroadcast7);
+                                Unbroadcast(raw_ops.mul(reduced3, Conj(mean)), reciprocal));
+                            var reduced6 = Unbroadcast(raw_ops.mul(x_backprop_grad_cast, Conj(difference)), product2);
+                            var reduced7 = Unbroadcast(raw_ops.rsqrt_grad(rsqrt,
+                                Unbroadcast(raw_ops.mul(scale2_conj, reduced6), rsqrt)), var_x);
                             var squared_difference_shape = raw_ops.shape(squared_difference);
+                            var broadcast4 = raw_ops.broadcast_to(raw_ops.add_v2(raw_ops.add_v2(reduced5,
+                                Unbroadcast(reciprocal_grad, var_x)), reduced7), squared_difference_shape);
                             var squared_difference_shape_size = raw_ops.size(squared_difference_shape);
-                            var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(value2, squared_difference_shape_size),
+                            var floor_mod = raw_ops.floor_mod(raw_ops.add_v2(vector, squared_difference_shape_size),
                                 squared_difference_shape_size);
                             var gathered3 = raw_ops.gather_v2(squared_difference_shape, floor_mod, Constant(0));
-                            var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(sum7, squared_difference_shape),
-                                Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT));
-                            var product5 = raw_ops.mul(raw_ops.mul(Constant(2, TF_FLOAT), quotient3),
-                                raw_ops.sub(x_cast, stop_gradient));
+                            var product5 = raw_ops.mul(Constant(2, TF_FLOAT),
+                                raw_ops.real_div(broadcast4, Cast(raw_ops.prod(gathered3, AllAxes(gathered3)), TF_FLOAT)));
+                            var sum5 = raw_ops.add_v2(Unbroadcast(sum4, x_cast),
+                                Unbroadcast(raw_ops.mul(product5, raw_ops.sub(x_cast, stop_gradient)), x_cast));
                             var x_cast_shape = raw_ops.shape(x_cast);
                             var x_cast_shape_size = raw_ops.size(x_cast_shape);
                             var gathered4 = raw_ops.gather_v2(x_cast_shape,
-                                raw_ops.floor_mod(raw_ops.add_v2(value2, x_cast_shape_size), x_cast_shape_size),
+                                raw_ops.floor_mod(raw_ops.add_v2(vector, x_cast_shape_size), x_cast_shape_size),
                                 Constant(0));
-                            var quotient4 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum6), mean_x),
+                            var quotient3 = raw_ops.real_div(raw_ops.broadcast_to(Unbroadcast(raw_ops.neg(sum4), mean_x),
                                 x_cast_shape), Cast(raw_ops.prod(gathered4, AllAxes(gathered4)), TF_FLOAT));
-                            var sum8 = raw_ops.add_v2(raw_ops.add_v2(Unbroadcast(sum6, x_cast),
-                                Unbroadcast(product5, x_cast)), quotient4);
-                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(unbroadcast6, rsqrt_conj), scale2),
+                            var grad_x = Cast(raw_ops.add_v2(sum5, quotient3), y_backprop.DType());
+                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(reduced6, rsqrt_conj), scale2),
                                 scale_shape);
-                            return new[] { grad_grad_y, Cast(sum8, y_backprop.DType()), grad_scale, null, null, null };
+                            return new[] { grad_grad_y, grad_x, grad_scale, null, null, null };
                         }
                     }
                     else
                     {
                         var packed = raw_ops.pack(new[] { Constant(1), raw_ops.size(reserve_space_1), Constant(1),
                             Constant(1), Constant(1) });
-                        var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(raw_ops.reshape(reserve_space_2, packed), value));
+                        var var_rsqrt = raw_ops.rsqrt(raw_ops.add_v2(raw_ops.reshape(reserve_space_2, packed),
+                            epsilon_tensor));
                         var var_rsqrt_conj = Conj(var_rsqrt);
                         var scale2 = raw_ops.reshape(scale, packed);
                         var scale2_conj = Conj(scale2);
                         var pop_mean = raw_ops.reshape(reserve_space_1, packed);
                         if (condition)
                         {
-                            var unbroadcast = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
+                            var reduced = Unbroadcast(raw_ops.mul(x_backprop_grad, var_rsqrt_conj),
                                 raw_ops.mul(y_backprop, scale2));
                             var difference = raw_ops.sub(x, pop_mean);
                             var product = raw_ops.mul(y_backprop, difference);
                             var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                            var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                                ReducedShape(shape, value2)), shape);
-                            var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to, var_rsqrt_conj), product);
-                            var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale2_conj), y_backprop),
-                                Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), y_backprop));
+                            var broadcast = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
+                                ReducedShape(shape, vector)), shape);
+                            var reduced2 = Unbroadcast(raw_ops.mul(broadcast, var_rsqrt_conj), product);
+                            var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale2_conj), y_backprop),
+                                Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), y_backprop));
                             var y_backprop_shape = raw_ops.shape(y_backprop);
-                            var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                                ReducedShape(y_backprop_shape, value2)), y_backprop_shape);
+                            var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                                ReducedShape(y_backprop_shape, vector)), y_backprop_shape);
                             var y_backprop_conj = Conj(y_backprop);
-                            var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast2), difference),
-                                x);
-                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(y_backprop_conj, unbroadcast), scale2),
+                            var grad_x = Unbroadcast(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced2), difference), x);
+                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(y_backprop_conj, reduced), scale2),
                                 scale_shape);
-                            return new[] { raw_ops.add_v2(sum, broadcast_to2), grad_x, grad_scale, null, null, null };
+                            return new[] { raw_ops.add_v2(sum, broadcast2), grad_x, grad_scale, null, null, null };
                         }
                         else
                         {
                             var grad_y = Cast(y_backprop, TF_FLOAT);
-                            var unbroadcast = Unbroadcast(raw_ops.mul(Cast(x_backprop_grad, TF_FLOAT), var_rsqrt_conj),
+                            var reduced = Unbroadcast(raw_ops.mul(Cast(x_backprop_grad, TF_FLOAT), var_rsqrt_conj),
                                 raw_ops.mul(grad_y, scale2));
                             var x_cast = Cast(x, TF_FLOAT);
                             var difference = raw_ops.sub(x_cast, pop_mean);
                             var product = raw_ops.mul(grad_y, difference);
                             var shape = raw_ops.shape(raw_ops.mul(product, var_rsqrt));
-                            var broadcast_to = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
-                                ReducedShape(shape, value2)), shape);
-                            var unbroadcast2 = Unbroadcast(raw_ops.mul(broadcast_to, var_rsqrt_conj), product);
-                            var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(unbroadcast, scale2_conj), grad_y),
-                                Unbroadcast(raw_ops.mul(unbroadcast2, Conj(difference)), grad_y));
+                            var broadcast = raw_ops.broadcast_to(raw_ops.reshape(scale_backprop_grad,
+                                ReducedShape(shape, vector)), shape);
+                            var reduced2 = Unbroadcast(raw_ops.mul(broadcast, var_rsqrt_conj), product);
+                            var sum = raw_ops.add_v2(Unbroadcast(raw_ops.mul(reduced, scale2_conj), grad_y),
+                                Unbroadcast(raw_ops.mul(reduced2, Conj(difference)), grad_y));
                             var grad_y_shape = raw_ops.shape(grad_y);
-                            var broadcast_to2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
-                                ReducedShape(grad_y_shape, value2)), grad_y_shape);
-                            var grad_grad_y = Cast(raw_ops.add_v2(sum, broadcast_to2), y_backprop.DType());
+                            var broadcast2 = raw_ops.broadcast_to(raw_ops.reshape(offset_backprop_grad,
+                                ReducedShape(grad_y_shape, vector)), grad_y_shape);
+                            var grad_grad_y = Cast(raw_ops.add_v2(sum, broadcast2), y_backprop.DType());
                             var grad_y_conj = Conj(grad_y);
-                            var grad_x = Cast(Unbroadcast(Unbroadcast(raw_ops.mul(grad_y_conj, unbroadcast2), difference),
+                            var grad_x = Cast(Unbroadcast(Unbroadcast(raw_ops.mul(grad_y_conj, reduced2), difference),
                                 x_cast), y_backprop.DType());
-                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(grad_y_conj, unbroadcast), scale2),
+                            var grad_scale = raw_ops.reshape(Unbroadcast(raw_ops.mul(grad_y_conj, reduced), scale2),
                                 scale_shape);
                             return new[] { grad_grad_y, grad_x, grad_scale, null, null, null };
                         }

@@ -401,9 +401,9 @@ namespace GradGap
             }
             else
             {
-                var value = Vector(0, 2, 3, 1);
-                var fused_batch_norm_grad = raw_ops.fused_batch_norm_grad(raw_ops.transpose(y_grad, value),
-                    raw_ops.transpose(x, value), scale, mean, variance, epsilon: epsilon, is_training: false);
+                var vector = Vector(0, 2, 3, 1);
+                var fused_batch_norm_grad = raw_ops.fused_batch_norm_grad(raw_ops.transpose(y_grad, vector),
+                    raw_ops.transpose(x, vector), scale, mean, variance, epsilon: epsilon, is_training: false);
                 var dx = raw_ops.transpose(fused_batch_norm_grad[0], Vector(0, 3, 1, 2));
                 return new[] { dx, fused_batch_norm_grad[1], fused_batch_norm_grad[2], null, null };
             }
@@ -449,9 +449,9 @@ namespace GradGap
             }
             else
             {
-                var value = Vector(0, 2, 3, 1);
-                var fused_batch_norm_grad_v2 = raw_ops.fused_batch_norm_grad_v2(raw_ops.transpose(y_grad, value),
-                    raw_ops.transpose(x, value), scale, mean, variance, epsilon: epsilon, is_training: false);
+                var vector = Vector(0, 2, 3, 1);
+                var fused_batch_norm_grad_v2 = raw_ops.fused_batch_norm_grad_v2(raw_ops.transpose(y_grad, vector),
+                    raw_ops.transpose(x, vector), scale, mean, variance, epsilon: epsilon, is_training: false);
                 var dx = raw_ops.transpose(fused_batch_norm_grad_v2[0], Vector(0, 3, 1, 2));
                 return new[] { dx, fused_batch_norm_grad_v2[1], fused_batch_norm_grad_v2[2], null, null };
             }
@@ -500,9 +500,9 @@ namespace GradGap
             else
             {
                 var condition = data_format == "NCHW";
-                var value = Vector(condition ? new long[] { 0, 2, 3, 1 } : new long[] { 0, 2, 3, 4, 1 });
-                var fused_batch_norm_grad_v3 = raw_ops.fused_batch_norm_grad_v3(raw_ops.transpose(y_grad, value),
-                    raw_ops.transpose(x, value), scale, mean, variance, reserve_space_3, epsilon: epsilon,
+                var vector = Vector(condition ? new long[] { 0, 2, 3, 1 } : new long[] { 0, 2, 3, 4, 1 });
+                var fused_batch_norm_grad_v3 = raw_ops.fused_batch_norm_grad_v3(raw_ops.transpose(y_grad, vector),
+                    raw_ops.transpose(x, vector), scale, mean, variance, reserve_space_3, epsilon: epsilon,
                     data_format: condition ? "NHWC" : "NDHWC", is_training: false);
                 var dx = raw_ops.transpose(fused_batch_norm_grad_v3[0],
                     Vector(condition ? new long[] { 0, 3, 1, 2 } : new long[] { 0, 4, 1, 2, 3 }));

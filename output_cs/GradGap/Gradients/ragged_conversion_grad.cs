@@ -55,15 +55,12 @@ namespace GradGap
         {
             var rt_nested_splits = op.InputList("rt_nested_splits");
             var rt_dense_values = op.Input("rt_dense_values");
-            var condition = rt_nested_splits.Length == 0;
-            if ((condition
-                && (rt_dense_values.DType() is not (TF_HALF or TF_BFLOAT16 or TF_FLOAT or TF_DOUBLE or TF_COMPLEX64 or TF_COMPLEX128))) || (!condition && (rt_dense_values.DType() is not (TF_HALF or TF_BFLOAT16 or TF_FLOAT or TF_DOUBLE or TF_COMPLEX64 or TF_COMPLEX128))))
+            if (rt_dense_values.DType() is not (TF_HALF or TF_BFLOAT16 or TF_FLOAT or TF_DOUBLE or TF_COMPLEX64 or TF_COMPLEX128))
                 throw Unsupported(op, "it was not compiled for this value",
-                    ("length of rt_nested_splits", rt_nested_splits.Length),
                     ("dtype of rt_dense_values", rt_dense_values.DType()));
             var grad = grads[0];
             var rt_dense_values_shape = raw_ops.shape(rt_dense_values);
-            if (condition)
+            if (rt_nested_splits.Length == 0)
                 return new[] { raw_ops.ragged_tensor_to_variant_gradient(grad, Constant(0, TF_INT64), rt_dense_values_shape,
                     Tvalues: rt_dense_values.DType()) };
             else

@@ -30,12 +30,12 @@ namespace GradGap
             var combined_splits = params_nested_splits[0];
             var flat_indices = raw_ops.reshape(indices, Vector(-1));
             var dtype = combined_splits.DType();
-            var value = Constant(1, dtype);
+            var scalar = Constant(1, dtype);
             var item = Item(raw_ops.shape(params_dense_values), 0);
             if (params_nested_splits.Length == 1)
             {
                 var ragged_range = raw_ops.ragged_range(Cast(raw_ops.gather_v2(combined_splits, flat_indices, Constant(0)),
-                    dtype), Cast(raw_ops.gather_v2(Tail(combined_splits, 1), flat_indices, Constant(0)), dtype), value);
+                    dtype), Cast(raw_ops.gather_v2(Tail(combined_splits, 1), flat_indices, Constant(0)), dtype), scalar);
                 return new[] { null, raw_ops.unsorted_segment_sum(output_dense_values_grad, ragged_range[1], item), null };
             }
             else
@@ -45,7 +45,7 @@ namespace GradGap
                 {
                     var ragged_range = raw_ops.ragged_range(Cast(raw_ops.gather_v2(combined_splits2, flat_indices,
                         Constant(0)), dtype), Cast(raw_ops.gather_v2(Tail(combined_splits2, 1), flat_indices, Constant(0)),
-                        dtype), value);
+                        dtype), scalar);
                     return new[] { null, null, raw_ops.unsorted_segment_sum(output_dense_values_grad, ragged_range[1],
                         item), null };
                 }
@@ -56,7 +56,7 @@ namespace GradGap
                     {
                         var ragged_range = raw_ops.ragged_range(Cast(raw_ops.gather_v2(combined_splits3, flat_indices,
                             Constant(0)), dtype),
-                            Cast(raw_ops.gather_v2(Tail(combined_splits3, 1), flat_indices, Constant(0)), dtype), value);
+                            Cast(raw_ops.gather_v2(Tail(combined_splits3, 1), flat_indices, Constant(0)), dtype), scalar);
                         return new[] { null, null, null,
                             raw_ops.unsorted_segment_sum(output_dense_values_grad, ragged_range[1], item), null };
                     }
@@ -68,7 +68,7 @@ namespace GradGap
                             var ragged_range = raw_ops.ragged_range(Cast(raw_ops.gather_v2(combined_splits4, flat_indices,
                                 Constant(0)), dtype),
                                 Cast(raw_ops.gather_v2(Tail(combined_splits4, 1), flat_indices, Constant(0)), dtype),
-                                value);
+                                scalar);
                             return new[] { null, null, null, null,
                                 raw_ops.unsorted_segment_sum(output_dense_values_grad, ragged_range[1], item), null };
                         }
@@ -81,7 +81,7 @@ namespace GradGap
                                 var ragged_range = raw_ops.ragged_range(Cast(raw_ops.gather_v2(combined_splits5,
                                     flat_indices, Constant(0)), dtype),
                                     Cast(raw_ops.gather_v2(Tail(combined_splits5, 1), flat_indices, Constant(0)), dtype),
-                                    value);
+                                    scalar);
                                 return new[] { null, null, null, null, null,
                                     raw_ops.unsorted_segment_sum(output_dense_values_grad, ragged_range[1], item), null };
                             }
@@ -94,7 +94,7 @@ namespace GradGap
                                     var ragged_range = raw_ops.ragged_range(Cast(raw_ops.gather_v2(combined_splits6,
                                         flat_indices, Constant(0)), dtype),
                                         Cast(raw_ops.gather_v2(Tail(combined_splits6, 1), flat_indices, Constant(0)),
-                                        dtype), value);
+                                        dtype), scalar);
                                     return new[] { null, null, null, null, null, null,
                                         raw_ops.unsorted_segment_sum(output_dense_values_grad, ragged_range[1], item),
                                         null };
@@ -108,7 +108,7 @@ namespace GradGap
                                         var ragged_range = raw_ops.ragged_range(Cast(raw_ops.gather_v2(combined_splits7,
                                             flat_indices, Constant(0)), dtype),
                                             Cast(raw_ops.gather_v2(Tail(combined_splits7, 1), flat_indices, Constant(0)),
-                                            dtype), value);
+                                            dtype), scalar);
                                         return new[] { null, null, null, null, null, null, null,
                                             raw_ops.unsorted_segment_sum(output_dense_values_grad, ragged_range[1], item),
                                             null };
@@ -120,7 +120,7 @@ namespace GradGap
                                         var ragged_range = raw_ops.ragged_range(Cast(raw_ops.gather_v2(combined_splits8,
                                             flat_indices, Constant(0)), dtype),
                                             Cast(raw_ops.gather_v2(Tail(combined_splits8, 1), flat_indices, Constant(0)),
-                                            dtype), value);
+                                            dtype), scalar);
                                         return new[] { null, null, null, null, null, null, null, null,
                                             raw_ops.unsorted_segment_sum(output_dense_values_grad, ragged_range[1], item),
                                             null };

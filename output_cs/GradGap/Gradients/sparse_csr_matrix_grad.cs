@@ -67,17 +67,17 @@ namespace GradGap
             var indices = csr_sparse_matrix_to_sparse_tensor[0];
             var grad2 = op.Attr<bool>("conjugate_output") ? Conj(grad) : grad;
             var grad3 = op.Attr<bool>("transpose_output") ? MatrixTranspose(grad2) : grad2;
-            var value = Vector(0, 0);
-            var value2 = Vector(1, 1);
-            var value3 = Vector(0, -1);
-            var rows = raw_ops.concat_v2(new[] { raw_ops.strided_slice(indices, value, Vector(0, -2), value2, begin_mask: 3,
-                end_mask: 1), raw_ops.strided_slice(indices, value3, value, value2, begin_mask: 1, end_mask: 3) },
-                Constant(1));
-            var columns = raw_ops.strided_slice(indices, value, value3, value2, begin_mask: 3, end_mask: 1);
+            var vector = Vector(0, 0);
+            var vector2 = Vector(1, 1);
+            var vector3 = Vector(0, -1);
             var shape = csr_sparse_matrix_to_sparse_tensor[2];
             if (op.Attr<bool>("adjoint_a"))
             {
+                var rows = raw_ops.concat_v2(new[] { raw_ops.strided_slice(indices, vector, Vector(0, -2), vector2,
+                    begin_mask: 3, end_mask: 1), raw_ops.strided_slice(indices, vector3, vector, vector2, begin_mask: 1,
+                    end_mask: 3) }, Constant(1));
                 var gather_nd = raw_ops.gather_nd(grad3, rows);
+                var columns = raw_ops.strided_slice(indices, vector, vector3, vector2, begin_mask: 3, end_mask: 1);
                 var transposed_product = raw_ops.sparse_matrix_mat_mul(a, grad3);
                 if (adjoint_b)
                 {
@@ -111,12 +111,24 @@ namespace GradGap
                 var grad3_conj = Conj(grad3);
                 if (adjoint_b)
                 {
-                    var b_transposed = MatrixTranspose(b);
-                    Tensor products;
+                    Tensor rows;
                     if (transpose_a)
-                        products = raw_ops.mul(raw_ops.gather_nd(grad3, rows), raw_ops.gather_nd(b_transposed, columns));
+                        rows = raw_ops.concat_v2(new[] { raw_ops.strided_slice(indices, vector, Vector(0, -2), vector2,
+                            begin_mask: 3, end_mask: 1),
+                            raw_ops.strided_slice(indices, vector3, vector, vector2, begin_mask: 1, end_mask: 3) },
+                            Constant(1));
                     else
-                        products = raw_ops.mul(raw_ops.gather_nd(grad3, columns), raw_ops.gather_nd(b_transposed, rows));
+                        rows = raw_ops.strided_slice(indices, vector, vector3, vector2, begin_mask: 3, end_mask: 1);
+                    Tensor columns;
+                    if (transpose_a)
+                        columns = raw_ops.strided_slice(indices, vector, vector3, vector2, begin_mask: 3, end_mask: 1);
+                    else
+                        columns = raw_ops.concat_v2(new[] { raw_ops.strided_slice(indices, vector, Vector(0, -2), vector2,
+                            begin_mask: 3, end_mask: 1),
+                            raw_ops.strided_slice(indices, vector3, vector, vector2, begin_mask: 1, end_mask: 3) },
+                            Constant(1));
+                    var products = raw_ops.mul(raw_ops.gather_nd(grad3, rows),
+                        raw_ops.gather_nd(MatrixTranspose(b), columns));
                     var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices, raw_ops.sum(products, Constant(-1)),
                         shape);
                     var transposed_product = raw_ops.sparse_matrix_mat_mul(a, grad3_conj, transpose_a: !transpose_a);
@@ -125,7 +137,12 @@ namespace GradGap
                 else
                 {
                     var transpose_b = op.Attr<bool>("transpose_b");
+                    var rows = raw_ops.concat_v2(new[] { raw_ops.strided_slice(indices, vector, Vector(0, -2), vector2,
+                        begin_mask: 3, end_mask: 1),
+                        raw_ops.strided_slice(indices, vector3, vector, vector2, begin_mask: 1, end_mask: 3) },
+                        Constant(1));
                     var b_conj = Conj(b);
+                    var columns = raw_ops.strided_slice(indices, vector, vector3, vector2, begin_mask: 3, end_mask: 1);
                     if (transpose_a)
                     {
                         var gather_nd = raw_ops.gather_nd(grad3, rows);

@@ -192,14 +192,14 @@ namespace GradGap
                 throw Unsupported(op, "it was not compiled for this value", ("dtype of a_values", a_values.DType()));
             var grad = grads[0];
             var adjoint_a = op.Attr<bool>("adjoint_a");
-            var value = Vector(1, 1);
+            var vector = Vector(1, 1);
             var cols = raw_ops.strided_slice(a_indices, Vector(adjoint_a ? new long[] { 0, 1 } : new long[] { 0, 0 }),
-                Vector(adjoint_a ? new long[] { 0, 2 } : new long[] { 0, 1 }), value, begin_mask: 1, end_mask: 1,
+                Vector(adjoint_a ? new long[] { 0, 2 } : new long[] { 0, 1 }), vector, begin_mask: 1, end_mask: 1,
                 shrink_axis_mask: 2);
-            var value2 = Constant(adjoint_a ? -1 : -2);
-            var expanded = raw_ops.expand_dims(raw_ops.gather_v2(grad, cols, Constant(0)), value2);
+            var scalar = Constant(adjoint_a ? -1 : -2);
+            var expanded = raw_ops.expand_dims(raw_ops.gather_v2(grad, cols, Constant(0)), scalar);
             var rows = raw_ops.strided_slice(a_indices, Vector(adjoint_a ? new long[] { 0, 0 } : new long[] { 0, 1 }),
-                Vector(adjoint_a ? new long[] { 0, 1 } : new long[] { 0, 2 }), value, begin_mask: 1, end_mask: 1,
+                Vector(adjoint_a ? new long[] { 0, 1 } : new long[] { 0, 2 }), vector, begin_mask: 1, end_mask: 1,
                 shrink_axis_mask: 2);
             var values = new long[] { -2, -1 };
             var b_grad = raw_ops.sparse_tensor_dense_mat_mul(a_indices, a_values, a_shape, grad, adjoint_a: !adjoint_a);
@@ -216,7 +216,7 @@ namespace GradGap
             else
             {
                 var a_values_grad = raw_ops.batch_mat_mul_v2(expanded,
-                    raw_ops.expand_dims(raw_ops.gather_v2(b, rows, Constant(0)), value2), adj_x: adjoint_a,
+                    raw_ops.expand_dims(raw_ops.gather_v2(b, rows, Constant(0)), scalar), adj_x: adjoint_a,
                     adj_y: !adjoint_a);
                 return new[] { null, raw_ops.squeeze(a_values_grad, squeeze_dims: values), null, b_grad };
             }

@@ -26,8 +26,8 @@ namespace GradGap
         public static Tensor[] _CollectivePermuteGrad(Operation op, Tensor[] grads)
         {
             var source_target_pairs = op.inputs[1];
-            var value = Vector(0, 0);
-            var source_target_pairs2 = raw_ops.strided_slice(source_target_pairs, value, value, Vector(1, -1),
+            var vector = Vector(0, 0);
+            var source_target_pairs2 = raw_ops.strided_slice(source_target_pairs, vector, vector, Vector(1, -1),
                 begin_mask: 3, end_mask: 3);
             return new[] { raw_ops.collective_permute(grads[0], source_target_pairs2), null };
         }

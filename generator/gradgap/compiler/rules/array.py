@@ -111,3 +111,9 @@ def mean(op: Any, grad: Any) -> list[Any]:
     count = tf.size(x, tf.int64) // tf.maximum(tf.size(grad, tf.int64), 1)
     share = tf.raw_ops.RealDiv(x=grad, y=tf.cast(count, grad.dtype_node))
     return [tf.broadcast_to(tf.reshape(share, reduced_shape(shape, axes)), shape), None]
+
+
+@rule("SpaceToBatch", "BatchToSpace", reason="TensorFlow's function hands block_size to NumPy")
+def space_to_batch(op: Any, grad: Any) -> list[Any]:
+    inverse = tf.batch_to_space if op.type == "SpaceToBatch" else tf.space_to_batch
+    return [inverse(grad, [op.get_attr("block_size")] * 2, op.inputs[1]), None]

@@ -1,0 +1,58 @@
+"""The committed gradients, compiled by the real C# compiler, against Python's tape. Not parity."""
+
+import numpy as np
+import pytest
+
+from gradgap import paths
+from gradgap.model.results import Treatment
+from gradgap.parity.cases import cases_for, ops_with_cases
+from gradgap.parity.dotnet_side import read_sources
+from gradgap.parity.outcome import Outcome
+from gradgap.parity.reference import forward, prepare, run_reference
+from gradgap.parity.verdict import judge
+from gradgap.sources import records
+from gradgap.sources.tf_private import tf
+from tests.offline.replacement import Replacement
+
+OP_DEFS = records.load_tensorflow().op_defs
+COMPILED = {
+    op for op, each in records.load_generated().items() if each.treatment in (Treatment.TRACED, Treatment.RULE)
+}
+
+
+def one_op_cases(op):
+    cases = cases_for(OP_DEFS[op])
+    return [c for c in cases if c.order == 1 and [step.op for step in c.steps[c.setup :]] == [op] and not c.zero_if_unconnected]
+
+
+@pytest.fixture(scope="module")
+def csharp(dotnet, tmp_path_factory):
+    replacement = Replacement(dotnet, read_sources(paths.LIBRARY), tmp_path_factory.mktemp("offline"))
+    yield replacement
+    replacement.worker.close()
+
+
+def run_in_csharp(csharp, case, incoming):
+    values = prepare(case, case.inputs)
+    forward(case, values)
+    step, prefix = case.steps[-1], f"{case.setup}:"
+    tensors = {ref: getattr(value, "handle", value) for ref, value in values.items()}
+    inputs = [tensors[refs] if isinstance(refs, str) else [tensors[ref] for ref in refs] for refs in step.inputs]
+    outputs = [ref for ref in values if ref.startswith(prefix)]
+    seeds = dict(zip(case.targets, map(tf.constant, incoming), strict=True))
+    outcome = csharp.gradients(
+        step.op, OP_DEFS[step.op], inputs, step.attrs, [values[ref] for ref in outputs], list(map(seeds.get, outputs))
+    )
+    if outcome.error_type:
+        return outcome
+    pairs = list(zip(tf.nest.flatten(step.inputs), outcome.gradients, strict=True))
+    parts = [[grad for ref, grad in pairs if ref == source and grad is not None] for source in case.sources]
+    return Outcome(tuple(np.asarray(tf.add_n(grads)) if grads else None for grads in parts))
+
+
+@pytest.mark.parametrize("op", sorted(op for op in COMPILED & ops_with_cases() if one_op_cases(op)))
+def test_gives_pythons_numbers(csharp, op):
+    for case in one_op_cases(op):
+        reference = run_reference(case)
+        failure = judge(case, reference.outcome, run_in_csharp(csharp, case, reference.incoming))
+        assert failure is None, case.name
