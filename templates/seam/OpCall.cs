@@ -16,10 +16,19 @@ namespace GradGap
             Signature = signature;
             _arguments = arguments;
             _attrs = attrs;
-            if (signature.HasLists)
-                Inputs = arguments.SelectMany(each => each as Tensor[] ?? new[] { (Tensor)each }).ToArray();
-            else
-                Array.Copy(arguments, Inputs = new Tensor[arguments.Length], arguments.Length);
+            var count = 0;
+            foreach (var argument in arguments)
+                count += argument is Tensor[] list ? list.Length : 1;
+            Inputs = new Tensor[count];
+            count = 0;
+            foreach (var argument in arguments)
+                if (argument is Tensor[] list)
+                {
+                    list.CopyTo(Inputs, count);
+                    count += list.Length;
+                }
+                else
+                    Inputs[count++] = (Tensor)argument;
             foreach (var input in Inputs)
                 if (input is null)
                     throw new ArgumentException($"An input of {signature.Name} is null.");
@@ -27,6 +36,9 @@ namespace GradGap
 
         public OpSignature Signature { get; }
         public Tensor[] Inputs { get; }
+
+        /// <summary>A Tensor or a Tensor[] for each input of the op.</summary>
+        public object[] Arguments => _arguments;
 
         /// <summary>Names and values in turn, as the caller gave them.</summary>
         public object[] GivenAttrs => _attrs;
@@ -55,7 +67,7 @@ namespace GradGap
 
         public int OutputCount()
         {
-            if (!Signature.HasLists)
+            if (!Signature.HasOutputLists)
                 return Signature.Outputs.Length;
             var attrs = AllAttrs();
             return Signature.Outputs.Select(OpSignature.LengthAttr).Sum(name => name.Length == 0

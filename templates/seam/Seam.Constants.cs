@@ -1,5 +1,4 @@
 using System;
-using System.Collections.Concurrent;
 using System.Linq;
 using System.Numerics;
 using System.Runtime.InteropServices;
@@ -13,20 +12,19 @@ namespace GradGap
     // Constants go in as raw bytes: the binding's own conversions fail for half and complex.
     internal static partial class Seam
     {
-        const int MostCachedScalars = 4096;
-        static readonly ConcurrentDictionary<(long Bits, TF_DataType DType, bool IsVector), Tensor> Scalars = new();
         static readonly long[] NoDims = new long[0];
-        static readonly long[] OneItem = { 1 };
 
         public static Tensor Constant(long value, TF_DataType dtype = TF_INT32)
-            => value == (int)value ? Cached(value, dtype, false) : Constant(new[] { value }, dtype, NoDims);
+            => Remembered(new Memo.Key("integer").Add(value), value, dtype, static (each, type) => Constant(new[] { each }, type, NoDims));
 
-        public static Tensor Constant(double value, TF_DataType dtype) => Cached(value, dtype, false);
+        public static Tensor Constant(double value, TF_DataType dtype) => Remembered(
+            new Memo.Key("real").Add(BitConverter.DoubleToInt64Bits(value)), value, dtype, static (each, type) => Constant(new[] { each }, type, NoDims));
 
         public static Tensor Constant(Complex value, TF_DataType dtype) => Constant(new[] { value }, dtype, NoDims);
 
-        public static Tensor Vector(params long[] values)
-            => values.Length == 1 && values[0] == (int)values[0] ? Cached(values[0], TF_INT32, true) : Constant(values, TF_INT32);
+        public static Tensor Vector(params long[] values) => values.Length > MostRememberedItems
+            ? Constant(values, TF_INT32)
+            : Remembered(new Memo.Key("vector").Add(values), values, TF_INT32, static (each, type) => Constant(each, type));
 
         /// <summary>A vector, unless dims says otherwise.</summary>
         public static Tensor Constant(long[] values, TF_DataType dtype, long[] dims = null)
@@ -81,17 +79,15 @@ namespace GradGap
             return FromArray(items, dims ?? new long[] { values.Length }, dtype);
         }
 
-        static Tensor Cached(double value, TF_DataType dtype, bool isVector)
+        static Tensor Remembered<T>(Memo.Key key, T value, TF_DataType dtype, Func<T, TF_DataType, Tensor> make)
         {
             if (!tf.Context.executing_eagerly())
-                return Constant(new[] { value }, dtype, isVector ? OneItem : NoDims);
-            var key = (BitConverter.DoubleToInt64Bits(value), dtype, isVector);
-            // A constant that was returned as a gradient may have been disposed by its receiver.
-            if (Scalars.TryGetValue(key, out var tensor) && !tensor.EagerTensorHandle.IsClosed)
-                return tensor;
-            if (Scalars.Count >= MostCachedScalars)
-                Scalars.Clear();
-            return Scalars[key] = Constant(new[] { value }, dtype, isVector ? OneItem : NoDims);
+                return make(value, dtype);
+            if (Memo.Current.Find(key.Add((long)dtype)) is { } known)
+                return known[0];
+            var tensor = make(value, dtype);
+            Memo.Current.Keep(key, tensor);
+            return tensor;
         }
 
         static Tensor FromArray(Array items, long[] dims, TF_DataType dtype)

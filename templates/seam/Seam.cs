@@ -21,6 +21,8 @@ namespace GradGap
         public static Tensor[] Run(string name, object[] inputs, params object[] attrs)
         {
             var call = new OpCall(OpSignature.Of(name), inputs, attrs);
+            if (KeyOf(call) is { } key)
+                return ExecuteOnce(call, key);
             Tensor[] outputs;
             try
             {
@@ -81,7 +83,10 @@ namespace GradGap
                     if (_temporaries != null)
                         foreach (var tensor in _temporaries)
                             if (Array.IndexOf<object>(results, tensor) < 0)
+                            {
                                 tensor.EagerTensorHandle.Dispose();
+                                GC.SuppressFinalize(tensor);
+                            }
                     return results;
                 }
                 finally

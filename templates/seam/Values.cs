@@ -38,7 +38,13 @@ namespace GradGap
 
         public static bool SameItems<T>(T[] first, T[] second) => first.SequenceEqual(second);
 
-        public static long Product(long[] items) => items.Aggregate(1L, (product, item) => product * item);
+        public static long Product(long[] items)
+        {
+            var product = 1L;
+            foreach (var item in items)
+                product *= item;
+            return product;
+        }
 
         public static string[] SplitAt(this string text, string separator) => text.Split(new[] { separator }, StringSplitOptions.None);
 

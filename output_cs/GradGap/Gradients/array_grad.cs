@@ -239,37 +239,50 @@ namespace GradGap
             var @params = op.inputs[0];
             var indices = op.inputs[1];
             var axis = op.inputs[2];
+            var grad = grads[0];
             var batch_dims = op.Attr<long>("batch_dims");
             var shape = raw_ops.shape(@params, out_type: TF_INT64);
-            var condition = batch_dims < 0;
-            var vector = condition ? Vector(0) : Vector(0);
-            Tensor packed;
-            if (condition)
+            var axis2 = raw_ops.floor_mod(Cast(axis, TF_INT32), raw_ops.rank(@params));
+            var packed = raw_ops.pack(new[] { axis2 });
+            var indices_shape = raw_ops.shape(indices, out_type: TF_INT64);
+            var packed2 = raw_ops.pack(new[] { raw_ops.add_v2(axis2, Constant(1)) });
+            var inner = raw_ops.prod(raw_ops.strided_slice(shape, packed2, Vector(0), Vector(1), end_mask: 1), Constant(0));
+            var length = raw_ops.strided_slice(shape, packed, packed2, Vector(1), shrink_axis_mask: 1);
+            var indices_cast = Cast(indices, TF_INT64);
+            Tensor summed;
+            if (batch_dims < 0)
             {
                 var batch_dims2 = raw_ops.add_v2(raw_ops.rank(indices), Constant(batch_dims));
-                packed = raw_ops.pack(new[] { batch_dims2 });
+                var packed3 = raw_ops.pack(new[] { batch_dims2 });
+                var batch = raw_ops.prod(raw_ops.strided_slice(shape, Vector(0), packed3, Vector(1), begin_mask: 1),
+                    Constant(0));
+                var outer = raw_ops.prod(raw_ops.strided_slice(shape, packed3, packed, Vector(1)), Constant(0));
+                var picks = raw_ops.prod(raw_ops.strided_slice(indices_shape, packed3, Vector(0), Vector(1), end_mask: 1),
+                    Constant(0));
+                var product = raw_ops.mul(batch, outer);
+                var starts = raw_ops.reshape(raw_ops.mul(raw_ops.range(Constant(0, TF_INT64), product,
+                    Constant(1, TF_INT64)), length), raw_ops.pack(new[] { batch, outer, Constant(1, TF_INT64) }));
+                var rows = raw_ops.add_v2(starts,
+                    raw_ops.reshape(indices_cast, raw_ops.pack(new[] { batch, Constant(1, TF_INT64), picks })));
+                summed = raw_ops.unsorted_segment_sum(raw_ops.reshape(grad,
+                    raw_ops.pack(new[] { batch, outer, picks, inner })), rows, raw_ops.mul(product, length));
             }
             else
-                packed = Vector(batch_dims);
-            var vector2 = condition ? Vector(1) : Vector(1);
-            var batch = raw_ops.prod(raw_ops.strided_slice(shape, vector, packed, vector2, begin_mask: 1), Constant(0));
-            var axis2 = raw_ops.floor_mod(Cast(axis, TF_INT32), raw_ops.rank(@params));
-            var packed2 = raw_ops.pack(new[] { axis2 });
-            var outer = raw_ops.prod(raw_ops.strided_slice(shape, packed, packed2, Vector(1)), Constant(0));
-            var part = raw_ops.strided_slice(raw_ops.shape(indices, out_type: TF_INT64), packed, vector, vector2,
-                end_mask: 1);
-            var picks = raw_ops.prod(part, Constant(0));
-            var packed3 = raw_ops.pack(new[] { raw_ops.add_v2(axis2, Constant(1)) });
-            var inner = raw_ops.prod(raw_ops.strided_slice(shape, packed3, Vector(0), Vector(1), end_mask: 1), Constant(0));
-            var product = raw_ops.mul(batch, outer);
-            var length = raw_ops.strided_slice(shape, packed2, packed3, Vector(1), shrink_axis_mask: 1);
-            var starts = raw_ops.reshape(raw_ops.mul(raw_ops.range(Constant(0, TF_INT64), product, Constant(1, TF_INT64)),
-                length), raw_ops.pack(new[] { batch, outer, Constant(1, TF_INT64) }));
-            var reshaped = raw_ops.reshape(Cast(indices, TF_INT64),
-                raw_ops.pack(new[] { batch, Constant(1, TF_INT64), picks }));
-            var summed = raw_ops.unsorted_segment_sum(raw_ops.reshape(grads[0],
-                raw_ops.pack(new[] { batch, outer, picks, inner })), raw_ops.add_v2(starts, reshaped),
-                raw_ops.mul(product, length));
+            {
+                var vector = Vector(batch_dims);
+                var batch = raw_ops.prod(raw_ops.strided_slice(shape, Vector(0), vector, Vector(1), begin_mask: 1),
+                    Constant(0));
+                var outer = raw_ops.prod(raw_ops.strided_slice(shape, vector, packed, Vector(1)), Constant(0));
+                var picks = raw_ops.prod(raw_ops.strided_slice(indices_shape, vector, Vector(0), Vector(1), end_mask: 1),
+                    Constant(0));
+                var product = raw_ops.mul(batch, outer);
+                var starts = raw_ops.reshape(raw_ops.mul(raw_ops.range(Constant(0, TF_INT64), product,
+                    Constant(1, TF_INT64)), length), raw_ops.pack(new[] { batch, outer, Constant(1, TF_INT64) }));
+                var rows = raw_ops.add_v2(starts,
+                    raw_ops.reshape(indices_cast, raw_ops.pack(new[] { batch, Constant(1, TF_INT64), picks })));
+                summed = raw_ops.unsorted_segment_sum(raw_ops.reshape(grad,
+                    raw_ops.pack(new[] { batch, outer, picks, inner })), rows, raw_ops.mul(product, length));
+            }
             return new[] { raw_ops.reshape(summed, shape), null, null };
         }
 

@@ -21,20 +21,28 @@ namespace GradGap
             var grad = grads[0];
             var adjoint = op.Attr<bool>("adjoint");
             var lower = op.Attr<bool>("lower");
-            var c = adjoint ? output : raw_ops.banded_triangular_solve(matrix, grad, lower: lower, adjoint: true);
-            var grad_b = adjoint ? raw_ops.banded_triangular_solve(matrix, grad, lower: lower) : output;
-            var grad_a = raw_ops.neg(raw_ops.batch_mat_mul_v2(c, grad_b, adj_y: true));
+            Tensor product;
+            if (adjoint)
+            {
+                var grad_b = raw_ops.banded_triangular_solve(matrix, grad, lower: lower);
+                product = raw_ops.batch_mat_mul_v2(output, grad_b, adj_y: true);
+            }
+            else
+            {
+                var grad_b = raw_ops.banded_triangular_solve(matrix, grad, lower: lower, adjoint: true);
+                product = raw_ops.batch_mat_mul_v2(grad_b, output, adj_y: true);
+            }
             var a_shape = raw_ops.shape(matrix);
-            var neg = lower ? raw_ops.neg(raw_ops.sub(Item(a_shape, -2), Constant(1))) : Constant(0);
-            var scalar = lower ? Constant(0) : raw_ops.sub(Item(a_shape, -2), Constant(1));
-            var grad_a2 = raw_ops.matrix_diag_part_v3(grad_a, raw_ops.pack(new[] { neg, scalar }),
+            var difference = raw_ops.sub(Item(a_shape, -2), Constant(1));
+            var results = lower ? new[] { raw_ops.neg(difference), Constant(0) } : new[] { Constant(0), difference };
+            var grad_a = raw_ops.matrix_diag_part_v3(raw_ops.neg(product), raw_ops.pack(results),
                 Constant(0, matrix.DType()), align: "LEFT_RIGHT");
             var b_shape = raw_ops.shape(rhs);
             var broadcast_axes = raw_ops.broadcast_gradient_args(Head(a_shape, -2), Head(b_shape, -2));
-            var grad_a3 = raw_ops.reshape(raw_ops.sum(grad_a2, broadcast_axes[0]), a_shape);
+            var grad_a2 = raw_ops.reshape(raw_ops.sum(grad_a, broadcast_axes[0]), a_shape);
             var grad_b2 = raw_ops.banded_triangular_solve(matrix, grad, lower: lower, adjoint: !adjoint);
             var grad_b3 = raw_ops.reshape(raw_ops.sum(grad_b2, broadcast_axes[1]), b_shape);
-            return new[] { grad_a3, grad_b3 };
+            return new[] { grad_a2, grad_b3 };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.linalg_grad._CholeskyGrad.</summary>
@@ -499,18 +507,26 @@ namespace GradGap
             var grad = grads[0];
             var adjoint = op.Attr<bool>("adjoint");
             var lower = op.Attr<bool>("lower");
-            var c = adjoint ? output : raw_ops.matrix_triangular_solve(matrix, grad, lower: lower, adjoint: true);
-            var grad_b = adjoint ? raw_ops.matrix_triangular_solve(matrix, grad, lower: lower) : output;
-            var grad_a = raw_ops.neg(raw_ops.batch_mat_mul_v2(c, grad_b, adj_y: true));
-            var grad_a2 = raw_ops.matrix_band_part(grad_a, Constant(lower ? -1 : 0, TF_INT64),
+            Tensor product;
+            if (adjoint)
+            {
+                var grad_b = raw_ops.matrix_triangular_solve(matrix, grad, lower: lower);
+                product = raw_ops.batch_mat_mul_v2(output, grad_b, adj_y: true);
+            }
+            else
+            {
+                var grad_b = raw_ops.matrix_triangular_solve(matrix, grad, lower: lower, adjoint: true);
+                product = raw_ops.batch_mat_mul_v2(grad_b, output, adj_y: true);
+            }
+            var grad_a = raw_ops.matrix_band_part(raw_ops.neg(product), Constant(lower ? -1 : 0, TF_INT64),
                 Constant(lower ? 0 : -1, TF_INT64));
             var a_shape = raw_ops.shape(matrix);
             var b_shape = raw_ops.shape(rhs);
             var broadcast_axes = raw_ops.broadcast_gradient_args(Head(a_shape, -2), Head(b_shape, -2));
-            var grad_a3 = raw_ops.reshape(raw_ops.sum(grad_a2, broadcast_axes[0]), a_shape);
+            var grad_a2 = raw_ops.reshape(raw_ops.sum(grad_a, broadcast_axes[0]), a_shape);
             var grad_b2 = raw_ops.matrix_triangular_solve(matrix, grad, lower: lower, adjoint: !adjoint);
             var grad_b3 = raw_ops.reshape(raw_ops.sum(grad_b2, broadcast_axes[1]), b_shape);
-            return new[] { grad_a3, grad_b3 };
+            return new[] { grad_a2, grad_b3 };
         }
 
         /// <summary>Compiled from a rule that stands in for tensorflow.python.ops.linalg_grad._QrGrad.</summary>
@@ -524,7 +540,6 @@ namespace GradGap
             var r = op.outputs[1];
             var r_grad = grads[1].OrZeros(op.outputs[1]);
             var q_grad = grads[0].OrZeros(op.outputs[0]);
-            var full_matrices = op.Attr<bool>("full_matrices");
             var condition = input.DType() is TF_COMPLEX64 or TF_COMPLEX128;
             var vector = Vector(0, 0);
             var size = Item(raw_ops.shape(q), -1);
@@ -537,82 +552,60 @@ namespace GradGap
                 ellipsis_mask: 1), rest_grad, adj_y: true);
             var along_r = raw_ops.batch_mat_mul_v2(r2, r_grad2, adj_y: true);
             var difference = raw_ops.sub(along_r, MatrixTranspose(Conj(along_r)));
-            Tensor block;
-            if (full_matrices)
+            Tensor block2;
+            if (op.Attr<bool>("full_matrices"))
             {
                 var q_grad2 = Require(q_grad, raw_ops.less_equal(size, Item(raw_ops.shape(input), -1)),
                     "No gradient for Qr with full_matrices on a tall matrix");
                 var q_grad3 = raw_ops.add_v2(q_grad2, product);
                 var along_q = raw_ops.batch_mat_mul_v2(q, q_grad3, adj_x: true);
-                var x = raw_ops.matrix_band_part(raw_ops.add_v2(raw_ops.sub(along_q, MatrixTranspose(Conj(along_q))),
-                    difference), Constant(-1, TF_INT64), Constant(0, TF_INT64));
-                var transposed = MatrixTranspose(Conj(raw_ops.matrix_triangular_solve(r2, MatrixTranspose(Conj(x)),
+                var transposed = MatrixTranspose(Conj(along_q));
+                var x = raw_ops.matrix_band_part(raw_ops.add_v2(raw_ops.sub(along_q, transposed), difference),
+                    Constant(-1, TF_INT64), Constant(0, TF_INT64));
+                var transposed2 = MatrixTranspose(Conj(raw_ops.matrix_triangular_solve(r2, MatrixTranspose(Conj(x)),
                     lower: false)));
-                var product2 = raw_ops.batch_mat_mul_v2(q, raw_ops.add_v2(r_grad2, transposed));
+                var x2 = raw_ops.sub(q_grad3, raw_ops.batch_mat_mul_v2(q, along_q));
+                var transposed3 = MatrixTranspose(Conj(raw_ops.matrix_triangular_solve(r2, MatrixTranspose(Conj(x2)),
+                    lower: false)));
+                var block = raw_ops.add_v2(raw_ops.batch_mat_mul_v2(q, raw_ops.add_v2(r_grad2, transposed2)), transposed3);
                 if (condition)
                 {
-                    var x2 = raw_ops.sub(q_grad3, raw_ops.batch_mat_mul_v2(q, along_q));
-                    var transposed2 = MatrixTranspose(Conj(raw_ops.matrix_triangular_solve(r2, MatrixTranspose(Conj(x2)),
-                        lower: false)));
-                    block = raw_ops.add_v2(product2, transposed2);
+                    var diagonal = raw_ops.matrix_diag_part(raw_ops.sub(along_r, transposed));
+                    var phase = raw_ops.mul(raw_ops.expand_dims(raw_ops.sub(Conj(diagonal), diagonal), Constant(-2)),
+                        Constant(0.5, input.DType()));
+                    var matrix_triangular_solve = raw_ops.matrix_triangular_solve(r2,
+                        MatrixTranspose(Conj(raw_ops.mul(q, phase))), lower: false);
+                    block2 = raw_ops.add_v2(block, MatrixTranspose(Conj(matrix_triangular_solve)));
                 }
                 else
-                    block = product2;
+                    block2 = block;
             }
             else
             {
                 var q_grad2 = raw_ops.add_v2(q_grad, product);
                 var along_q = raw_ops.batch_mat_mul_v2(q, q_grad2, adj_x: true);
-                var x = raw_ops.matrix_band_part(raw_ops.add_v2(raw_ops.sub(along_q, MatrixTranspose(Conj(along_q))),
-                    difference), Constant(-1, TF_INT64), Constant(0, TF_INT64));
-                var transposed = MatrixTranspose(Conj(raw_ops.matrix_triangular_solve(r2, MatrixTranspose(Conj(x)),
+                var transposed = MatrixTranspose(Conj(along_q));
+                var x = raw_ops.matrix_band_part(raw_ops.add_v2(raw_ops.sub(along_q, transposed), difference),
+                    Constant(-1, TF_INT64), Constant(0, TF_INT64));
+                var transposed2 = MatrixTranspose(Conj(raw_ops.matrix_triangular_solve(r2, MatrixTranspose(Conj(x)),
                     lower: false)));
-                var product2 = raw_ops.batch_mat_mul_v2(q, raw_ops.add_v2(r_grad2, transposed));
+                var x2 = raw_ops.sub(q_grad2, raw_ops.batch_mat_mul_v2(q, along_q));
+                var transposed3 = MatrixTranspose(Conj(raw_ops.matrix_triangular_solve(r2, MatrixTranspose(Conj(x2)),
+                    lower: false)));
+                var block = raw_ops.add_v2(raw_ops.batch_mat_mul_v2(q, raw_ops.add_v2(r_grad2, transposed2)), transposed3);
                 if (condition)
                 {
-                    var x2 = raw_ops.sub(q_grad2, raw_ops.batch_mat_mul_v2(q, along_q));
-                    var transposed2 = MatrixTranspose(Conj(raw_ops.matrix_triangular_solve(r2, MatrixTranspose(Conj(x2)),
-                        lower: false)));
-                    block = raw_ops.add_v2(product2, transposed2);
-                }
-                else
-                    block = product2;
-            }
-            Tensor x3;
-            if (full_matrices)
-            {
-                var q_grad4 = Require(q_grad, raw_ops.less_equal(size, Item(raw_ops.shape(input), -1)),
-                    "No gradient for Qr with full_matrices on a tall matrix");
-                var q_grad5 = raw_ops.add_v2(q_grad4, product);
-                var along_q2 = raw_ops.batch_mat_mul_v2(q, q_grad5, adj_x: true);
-                if (condition)
-                {
-                    var diagonal = raw_ops.matrix_diag_part(raw_ops.sub(along_r, MatrixTranspose(Conj(along_q2))));
+                    var diagonal = raw_ops.matrix_diag_part(raw_ops.sub(along_r, transposed));
                     var phase = raw_ops.mul(raw_ops.expand_dims(raw_ops.sub(Conj(diagonal), diagonal), Constant(-2)),
                         Constant(0.5, input.DType()));
-                    x3 = raw_ops.mul(q, phase);
+                    var matrix_triangular_solve = raw_ops.matrix_triangular_solve(r2,
+                        MatrixTranspose(Conj(raw_ops.mul(q, phase))), lower: false);
+                    block2 = raw_ops.add_v2(block, MatrixTranspose(Conj(matrix_triangular_solve)));
                 }
                 else
-                    x3 = raw_ops.sub(q_grad5, raw_ops.batch_mat_mul_v2(q, along_q2));
+                    block2 = block;
             }
-            else
-            {
-                var q_grad4 = raw_ops.add_v2(q_grad, product);
-                var along_q2 = raw_ops.batch_mat_mul_v2(q, q_grad4, adj_x: true);
-                if (condition)
-                {
-                    var diagonal = raw_ops.matrix_diag_part(raw_ops.sub(along_r, MatrixTranspose(Conj(along_q2))));
-                    var phase = raw_ops.mul(raw_ops.expand_dims(raw_ops.sub(Conj(diagonal), diagonal), Constant(-2)),
-                        Constant(0.5, input.DType()));
-                    x3 = raw_ops.mul(q, phase);
-                }
-                else
-                    x3 = raw_ops.sub(q_grad4, raw_ops.batch_mat_mul_v2(q, along_q2));
-            }
-            var transposed3 = MatrixTranspose(Conj(raw_ops.matrix_triangular_solve(r2, MatrixTranspose(Conj(x3)),
-                lower: false)));
-            return new[] { raw_ops.concat_v2(new[] { raw_ops.add_v2(block, transposed3),
-                raw_ops.batch_mat_mul_v2(q, rest_grad) }, Constant(-1)) };
+            return new[] { raw_ops.concat_v2(new[] { block2, raw_ops.batch_mat_mul_v2(q, rest_grad) }, Constant(-1)) };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.linalg_grad._SelfAdjointEigV2Grad.</summary>
@@ -624,23 +617,24 @@ namespace GradGap
             var e = op.outputs[0];
             var v = op.outputs[1];
             var e_grad = grads[0].OrZeros(op.outputs[0]);
-            var compute_v = op.Attr<bool>("compute_v");
-            var v2 = compute_v ? v : raw_ops.self_adjoint_eig_v2(input)[1];
             var matrix_diag_v3 = raw_ops.matrix_diag_v3(e_grad, Constant(0), Constant(-1), Constant(-1),
                 Constant(0, input.DType()));
-            Tensor sum;
-            if (compute_v)
+            Tensor grad_a;
+            if (op.Attr<bool>("compute_v"))
             {
                 var v_grad = grads[1].OrZeros(op.outputs[1]);
                 var x = raw_ops.sub(raw_ops.expand_dims(e, Constant(-2)), raw_ops.expand_dims(e, Constant(-1)));
                 var product = raw_ops.mul(x, raw_ops.reciprocal(raw_ops.add_v2(raw_ops.mul(x, x),
                     Constant(1e-20, input.DType()))));
                 var f = raw_ops.matrix_set_diag_v3(product, raw_ops.zeros_like(e), Constant(0));
-                sum = raw_ops.add_v2(matrix_diag_v3, raw_ops.mul(f, raw_ops.batch_mat_mul_v2(v, v_grad, adj_x: true)));
+                var sum = raw_ops.add_v2(matrix_diag_v3, raw_ops.mul(f, raw_ops.batch_mat_mul_v2(v, v_grad, adj_x: true)));
+                grad_a = raw_ops.batch_mat_mul_v2(v, raw_ops.batch_mat_mul_v2(sum, v, adj_y: true));
             }
             else
-                sum = matrix_diag_v3;
-            var grad_a = raw_ops.batch_mat_mul_v2(v2, raw_ops.batch_mat_mul_v2(sum, v2, adj_y: true));
+            {
+                var v2 = raw_ops.self_adjoint_eig_v2(input)[1];
+                grad_a = raw_ops.batch_mat_mul_v2(v2, raw_ops.batch_mat_mul_v2(matrix_diag_v3, v2, adj_y: true));
+            }
             var grad_a2 = raw_ops.matrix_band_part(raw_ops.add_v2(grad_a, MatrixTranspose(Conj(grad_a))),
                 Constant(-1, TF_INT64), Constant(0, TF_INT64));
             var product2 = raw_ops.mul(Constant(0.5, input.DType()),
@@ -659,17 +653,17 @@ namespace GradGap
             var u = op.outputs[1];
             var v = op.outputs[2];
             var s_grad = grads[0].OrZeros(op.outputs[0]);
-            Tensor sum;
+            Tensor sum5;
             if (op.Attr<bool>("compute_uv"))
             {
                 var u_grad = grads[1].OrZeros(op.outputs[1]);
                 var v_grad = grads[2].OrZeros(op.outputs[2]);
+                var condition = input.DType() is TF_COMPLEX64 or TF_COMPLEX128;
                 var vector = Vector(0, 0);
                 var size = Item(raw_ops.shape(s), -1);
                 var packed = raw_ops.pack(new[] { Constant(0), size });
                 var vector2 = Vector(1, 1);
                 var u2 = raw_ops.strided_slice(u, vector, packed, vector2, begin_mask: 2, ellipsis_mask: 1);
-                var condition = input.DType() is TF_COMPLEX64 or TF_COMPLEX128;
                 var kept_grad = raw_ops.strided_slice(u_grad, vector, packed, vector2, begin_mask: 2, ellipsis_mask: 1);
                 var along_u = raw_ops.batch_mat_mul_v2(u2, kept_grad, adj_x: true);
                 var v2 = raw_ops.strided_slice(v, vector, packed, vector2, begin_mask: 2, ellipsis_mask: 1);
@@ -681,96 +675,109 @@ namespace GradGap
                     Constant(1e-20, input.DType()))));
                 var gaps = raw_ops.matrix_set_diag(product, raw_ops.zeros_like(s));
                 var turn_u = raw_ops.mul(gaps, along_u);
-                Tensor s2;
-                if (condition)
-                {
-                    var input_shape = raw_ops.shape(input);
-                    s2 = raw_ops.select_v2(raw_ops.greater(Item(input_shape, -2), Item(input_shape, -1)), Conj(s), s);
-                }
-                else
-                    s2 = s;
-                var product2 = raw_ops.mul(raw_ops.add_v2(turn_u, MatrixTranspose(Conj(turn_u))),
-                    raw_ops.expand_dims(s2, Constant(-2)));
+                var sum = raw_ops.add_v2(turn_u, MatrixTranspose(Conj(turn_u)));
                 var turn_v = raw_ops.mul(gaps, along_v);
-                var product3 = raw_ops.mul(raw_ops.expand_dims(s2, Constant(-1)),
-                    raw_ops.add_v2(turn_v, MatrixTranspose(Conj(turn_v))));
+                var sum2 = raw_ops.add_v2(turn_v, MatrixTranspose(Conj(turn_v)));
                 var outside = raw_ops.sub(kept_grad, raw_ops.batch_mat_mul_v2(u2, along_u));
                 var cast = Cast(raw_ops.greater(Item(raw_ops.shape(u), -2), size), input.DType());
-                var inverse_s = raw_ops.mul(s2, raw_ops.reciprocal(raw_ops.add_v2(raw_ops.mul(s2, s2),
-                    Constant(1e-20, input.DType()))));
-                var inverse_s_expanded = raw_ops.expand_dims(inverse_s, Constant(-2));
-                var product4 = raw_ops.mul(u2, inverse_s_expanded);
                 var outside2 = raw_ops.sub(kept_grad2, raw_ops.batch_mat_mul_v2(v2, along_v));
                 var cast2 = Cast(raw_ops.greater(Item(raw_ops.shape(v), -2), size), input.DType());
                 if (op.Attr<bool>("full_matrices"))
                 {
-                    var input_shape2 = raw_ops.shape(input);
-                    var rows = Item(input_shape2, -2);
-                    var columns = Item(input_shape2, -1);
+                    var input_shape = raw_ops.shape(input);
+                    var rows = Item(input_shape, -2);
+                    var columns = Item(input_shape, -1);
                     var s_grad2 = Require(s_grad, raw_ops.less_equal(raw_ops.abs(raw_ops.sub(rows, columns)), Constant(1)),
                         "No gradient for Svd with full_matrices when rows and columns differ by more than 1");
-                    Tensor s_grad3;
+                    var product2 = raw_ops.batch_mat_mul_v2(raw_ops.strided_slice(u_grad, packed, vector, vector2,
+                        end_mask: 2, ellipsis_mask: 1), u2, adj_x: true);
+                    var product3 = raw_ops.batch_mat_mul_v2(raw_ops.strided_slice(u, packed, vector, vector2, end_mask: 2,
+                        ellipsis_mask: 1), product2);
+                    var product4 = raw_ops.mul(raw_ops.sub(outside, product3), cast);
+                    var product5 = raw_ops.batch_mat_mul_v2(raw_ops.strided_slice(v_grad, packed, vector, vector2,
+                        end_mask: 2, ellipsis_mask: 1), v2, adj_x: true);
+                    var product6 = raw_ops.batch_mat_mul_v2(raw_ops.strided_slice(v, packed, vector, vector2, end_mask: 2,
+                        ellipsis_mask: 1), product5);
+                    var right = raw_ops.mul(raw_ops.sub(outside2, product6), cast2);
                     if (condition)
                     {
                         var greater = raw_ops.greater(rows, columns);
                         var phase = raw_ops.matrix_diag_part(raw_ops.select_v2(greater, Conj(along_u), along_v));
-                        var s3 = raw_ops.select_v2(greater, Conj(s), s);
-                        var inverse_s2 = raw_ops.mul(s3,
-                            raw_ops.reciprocal(raw_ops.add_v2(raw_ops.mul(s3, s3), Constant(1e-20, input.DType()))));
-                        var product5 = raw_ops.mul(raw_ops.mul(raw_ops.sub(Conj(phase), phase), inverse_s2),
+                        var s2 = raw_ops.select_v2(greater, Conj(s), s);
+                        var inverse_s = raw_ops.mul(s2,
+                            raw_ops.reciprocal(raw_ops.add_v2(raw_ops.mul(s2, s2), Constant(1e-20, input.DType()))));
+                        var product7 = raw_ops.mul(raw_ops.mul(raw_ops.sub(Conj(phase), phase), inverse_s),
                             Constant(0.5, input.DType()));
-                        s_grad3 = raw_ops.add_v2(raw_ops.select_v2(greater, Conj(s_grad2), s_grad2), product5);
+                        var diagonal = raw_ops.add_v2(raw_ops.select_v2(greater, Conj(s_grad2), s_grad2), product7);
+                        var sum3 = raw_ops.add_v2(raw_ops.matrix_diag(diagonal),
+                            raw_ops.mul(sum, raw_ops.expand_dims(s2, Constant(-2))));
+                        var core = raw_ops.add_v2(sum3, raw_ops.mul(raw_ops.expand_dims(s2, Constant(-1)), sum2));
+                        var inverse_s_expanded = raw_ops.expand_dims(inverse_s, Constant(-2));
+                        var sum4 = raw_ops.add_v2(raw_ops.batch_mat_mul_v2(u2, core),
+                            raw_ops.mul(product4, inverse_s_expanded));
+                        sum5 = raw_ops.add_v2(raw_ops.batch_mat_mul_v2(sum4, v2, adj_y: true),
+                            raw_ops.batch_mat_mul_v2(raw_ops.mul(u2, inverse_s_expanded), right, adj_y: true));
                     }
                     else
-                        s_grad3 = s_grad2;
-                    var core = raw_ops.add_v2(raw_ops.add_v2(raw_ops.matrix_diag(s_grad3), product2), product3);
-                    var product6 = raw_ops.batch_mat_mul_v2(raw_ops.strided_slice(u_grad, packed, vector, vector2,
-                        end_mask: 2, ellipsis_mask: 1), u2, adj_x: true);
-                    var product7 = raw_ops.batch_mat_mul_v2(raw_ops.strided_slice(u, packed, vector, vector2, end_mask: 2,
-                        ellipsis_mask: 1), product6);
-                    var left = raw_ops.mul(raw_ops.mul(raw_ops.sub(outside, product7), cast), inverse_s_expanded);
-                    var inside = raw_ops.batch_mat_mul_v2(raw_ops.add_v2(raw_ops.batch_mat_mul_v2(u2, core), left), v2,
-                        adj_y: true);
-                    var product8 = raw_ops.batch_mat_mul_v2(raw_ops.strided_slice(v_grad, packed, vector, vector2,
-                        end_mask: 2, ellipsis_mask: 1), v2, adj_x: true);
-                    var product9 = raw_ops.batch_mat_mul_v2(raw_ops.strided_slice(v, packed, vector, vector2, end_mask: 2,
-                        ellipsis_mask: 1), product8);
-                    var product10 = raw_ops.batch_mat_mul_v2(product4, raw_ops.mul(raw_ops.sub(outside2, product9), cast2),
-                        adj_y: true);
-                    sum = raw_ops.add_v2(inside, product10);
+                    {
+                        var sum3 = raw_ops.add_v2(raw_ops.matrix_diag(s_grad2),
+                            raw_ops.mul(sum, raw_ops.expand_dims(s, Constant(-2))));
+                        var core = raw_ops.add_v2(sum3, raw_ops.mul(raw_ops.expand_dims(s, Constant(-1)), sum2));
+                        var inverse_s = raw_ops.mul(s,
+                            raw_ops.reciprocal(raw_ops.add_v2(raw_ops.mul(s, s), Constant(1e-20, input.DType()))));
+                        var inverse_s_expanded = raw_ops.expand_dims(inverse_s, Constant(-2));
+                        var sum4 = raw_ops.add_v2(raw_ops.batch_mat_mul_v2(u2, core),
+                            raw_ops.mul(product4, inverse_s_expanded));
+                        sum5 = raw_ops.add_v2(raw_ops.batch_mat_mul_v2(sum4, v2, adj_y: true),
+                            raw_ops.batch_mat_mul_v2(raw_ops.mul(u2, inverse_s_expanded), right, adj_y: true));
+                    }
                 }
                 else
                 {
-                    Tensor s_grad2;
+                    var product2 = raw_ops.mul(outside, cast);
+                    var right = raw_ops.mul(outside2, cast2);
                     if (condition)
                     {
-                        var input_shape2 = raw_ops.shape(input);
-                        var greater = raw_ops.greater(Item(input_shape2, -2), Item(input_shape2, -1));
+                        var input_shape = raw_ops.shape(input);
+                        var greater = raw_ops.greater(Item(input_shape, -2), Item(input_shape, -1));
                         var phase = raw_ops.matrix_diag_part(raw_ops.select_v2(greater, Conj(along_u), along_v));
-                        var s3 = raw_ops.select_v2(greater, Conj(s), s);
-                        var inverse_s2 = raw_ops.mul(s3,
-                            raw_ops.reciprocal(raw_ops.add_v2(raw_ops.mul(s3, s3), Constant(1e-20, input.DType()))));
-                        var product5 = raw_ops.mul(raw_ops.mul(raw_ops.sub(Conj(phase), phase), inverse_s2),
+                        var s2 = raw_ops.select_v2(greater, Conj(s), s);
+                        var inverse_s = raw_ops.mul(s2,
+                            raw_ops.reciprocal(raw_ops.add_v2(raw_ops.mul(s2, s2), Constant(1e-20, input.DType()))));
+                        var product3 = raw_ops.mul(raw_ops.mul(raw_ops.sub(Conj(phase), phase), inverse_s),
                             Constant(0.5, input.DType()));
-                        s_grad2 = raw_ops.add_v2(raw_ops.select_v2(greater, Conj(s_grad), s_grad), product5);
+                        var diagonal = raw_ops.add_v2(raw_ops.select_v2(greater, Conj(s_grad), s_grad), product3);
+                        var sum3 = raw_ops.add_v2(raw_ops.matrix_diag(diagonal),
+                            raw_ops.mul(sum, raw_ops.expand_dims(s2, Constant(-2))));
+                        var core = raw_ops.add_v2(sum3, raw_ops.mul(raw_ops.expand_dims(s2, Constant(-1)), sum2));
+                        var inverse_s_expanded = raw_ops.expand_dims(inverse_s, Constant(-2));
+                        var sum4 = raw_ops.add_v2(raw_ops.batch_mat_mul_v2(u2, core),
+                            raw_ops.mul(product2, inverse_s_expanded));
+                        sum5 = raw_ops.add_v2(raw_ops.batch_mat_mul_v2(sum4, v2, adj_y: true),
+                            raw_ops.batch_mat_mul_v2(raw_ops.mul(u2, inverse_s_expanded), right, adj_y: true));
                     }
                     else
-                        s_grad2 = s_grad;
-                    var core = raw_ops.add_v2(raw_ops.add_v2(raw_ops.matrix_diag(s_grad2), product2), product3);
-                    var left = raw_ops.mul(raw_ops.mul(outside, cast), inverse_s_expanded);
-                    var inside = raw_ops.batch_mat_mul_v2(raw_ops.add_v2(raw_ops.batch_mat_mul_v2(u2, core), left), v2,
-                        adj_y: true);
-                    sum = raw_ops.add_v2(inside, raw_ops.batch_mat_mul_v2(product4, raw_ops.mul(outside2, cast2),
-                        adj_y: true));
+                    {
+                        var sum3 = raw_ops.add_v2(raw_ops.matrix_diag(s_grad),
+                            raw_ops.mul(sum, raw_ops.expand_dims(s, Constant(-2))));
+                        var core = raw_ops.add_v2(sum3, raw_ops.mul(raw_ops.expand_dims(s, Constant(-1)), sum2));
+                        var inverse_s = raw_ops.mul(s,
+                            raw_ops.reciprocal(raw_ops.add_v2(raw_ops.mul(s, s), Constant(1e-20, input.DType()))));
+                        var inverse_s_expanded = raw_ops.expand_dims(inverse_s, Constant(-2));
+                        var sum4 = raw_ops.add_v2(raw_ops.batch_mat_mul_v2(u2, core),
+                            raw_ops.mul(product2, inverse_s_expanded));
+                        sum5 = raw_ops.add_v2(raw_ops.batch_mat_mul_v2(sum4, v2, adj_y: true),
+                            raw_ops.batch_mat_mul_v2(raw_ops.mul(u2, inverse_s_expanded), right, adj_y: true));
+                    }
                 }
             }
             else
             {
                 var svd = raw_ops.svd(input);
-                sum = raw_ops.batch_mat_mul_v2(raw_ops.mul(svd[1], raw_ops.expand_dims(s_grad, Constant(-2))), svd[2],
+                sum5 = raw_ops.batch_mat_mul_v2(raw_ops.mul(svd[1], raw_ops.expand_dims(s_grad, Constant(-2))), svd[2],
                     adj_y: true);
             }
-            return new[] { sum };
+            return new[] { sum5 };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.linalg_grad._TridiagonalMatMulGrad.</summary>

@@ -63,21 +63,23 @@ namespace GradGap
             var b = op.inputs[1];
             var grad = grads[0];
             var adjoint_b = op.Attr<bool>("adjoint_b");
+            var transpose_output = op.Attr<bool>("transpose_output");
+            var conjugate_output = op.Attr<bool>("conjugate_output");
             var csr_sparse_matrix_to_sparse_tensor = raw_ops.csr_sparse_matrix_to_sparse_tensor(a, type: b.DType());
             var indices = csr_sparse_matrix_to_sparse_tensor[0];
-            var grad2 = op.Attr<bool>("conjugate_output") ? Conj(grad) : grad;
-            var grad3 = op.Attr<bool>("transpose_output") ? MatrixTranspose(grad2) : grad2;
             var vector = Vector(0, 0);
             var vector2 = Vector(1, 1);
             var vector3 = Vector(0, -1);
+            var rows = raw_ops.concat_v2(new[] { raw_ops.strided_slice(indices, vector, Vector(0, -2), vector2,
+                begin_mask: 3, end_mask: 1), raw_ops.strided_slice(indices, vector3, vector, vector2, begin_mask: 1,
+                end_mask: 3) }, Constant(1));
+            var columns = raw_ops.strided_slice(indices, vector, vector3, vector2, begin_mask: 3, end_mask: 1);
             var shape = csr_sparse_matrix_to_sparse_tensor[2];
             if (op.Attr<bool>("adjoint_a"))
             {
-                var rows = raw_ops.concat_v2(new[] { raw_ops.strided_slice(indices, vector, Vector(0, -2), vector2,
-                    begin_mask: 3, end_mask: 1), raw_ops.strided_slice(indices, vector3, vector, vector2, begin_mask: 1,
-                    end_mask: 3) }, Constant(1));
+                var grad2 = conjugate_output ? Conj(grad) : grad;
+                var grad3 = transpose_output ? MatrixTranspose(grad2) : grad2;
                 var gather_nd = raw_ops.gather_nd(grad3, rows);
-                var columns = raw_ops.strided_slice(indices, vector, vector3, vector2, begin_mask: 3, end_mask: 1);
                 var transposed_product = raw_ops.sparse_matrix_mat_mul(a, grad3);
                 if (adjoint_b)
                 {
@@ -108,77 +110,194 @@ namespace GradGap
             else
             {
                 var transpose_a = op.Attr<bool>("transpose_a");
-                var grad3_conj = Conj(grad3);
                 if (adjoint_b)
                 {
-                    Tensor rows;
-                    if (transpose_a)
-                        rows = raw_ops.concat_v2(new[] { raw_ops.strided_slice(indices, vector, Vector(0, -2), vector2,
-                            begin_mask: 3, end_mask: 1),
-                            raw_ops.strided_slice(indices, vector3, vector, vector2, begin_mask: 1, end_mask: 3) },
-                            Constant(1));
-                    else
-                        rows = raw_ops.strided_slice(indices, vector, vector3, vector2, begin_mask: 3, end_mask: 1);
-                    Tensor columns;
-                    if (transpose_a)
-                        columns = raw_ops.strided_slice(indices, vector, vector3, vector2, begin_mask: 3, end_mask: 1);
-                    else
-                        columns = raw_ops.concat_v2(new[] { raw_ops.strided_slice(indices, vector, Vector(0, -2), vector2,
-                            begin_mask: 3, end_mask: 1),
-                            raw_ops.strided_slice(indices, vector3, vector, vector2, begin_mask: 1, end_mask: 3) },
-                            Constant(1));
-                    var products = raw_ops.mul(raw_ops.gather_nd(grad3, rows),
-                        raw_ops.gather_nd(MatrixTranspose(b), columns));
-                    var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices, raw_ops.sum(products, Constant(-1)),
-                        shape);
-                    var transposed_product = raw_ops.sparse_matrix_mat_mul(a, grad3_conj, transpose_a: !transpose_a);
-                    return new[] { a_grad, MatrixTranspose(transposed_product) };
-                }
-                else
-                {
-                    var transpose_b = op.Attr<bool>("transpose_b");
-                    var rows = raw_ops.concat_v2(new[] { raw_ops.strided_slice(indices, vector, Vector(0, -2), vector2,
-                        begin_mask: 3, end_mask: 1),
-                        raw_ops.strided_slice(indices, vector3, vector, vector2, begin_mask: 1, end_mask: 3) },
-                        Constant(1));
-                    var b_conj = Conj(b);
-                    var columns = raw_ops.strided_slice(indices, vector, vector3, vector2, begin_mask: 3, end_mask: 1);
+                    var b_transposed = MatrixTranspose(b);
                     if (transpose_a)
                     {
-                        var gather_nd = raw_ops.gather_nd(grad3, rows);
-                        var conj = Conj(raw_ops.sparse_matrix_mat_mul(a, grad3_conj));
-                        if (transpose_b)
+                        var gather_nd = raw_ops.gather_nd(b_transposed, columns);
+                        if (transpose_output)
                         {
-                            var products = raw_ops.mul(gather_nd, raw_ops.gather_nd(MatrixTranspose(b_conj), columns));
+                            var grad2 = conjugate_output ? Conj(grad) : grad;
+                            var grad2_transposed = MatrixTranspose(grad2);
+                            var products = raw_ops.mul(raw_ops.gather_nd(grad2_transposed, rows), gather_nd);
                             var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
                                 raw_ops.sum(products, Constant(-1)), shape);
-                            return new[] { a_grad, MatrixTranspose(conj) };
+                            return new[] { a_grad,
+                                MatrixTranspose(raw_ops.sparse_matrix_mat_mul(a, Conj(grad2_transposed))) };
                         }
                         else
                         {
-                            var products = raw_ops.mul(gather_nd, raw_ops.gather_nd(b_conj, columns));
-                            var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
-                                raw_ops.sum(products, Constant(-1)), shape);
-                            return new[] { a_grad, conj };
+                            var grad_conj = Conj(grad);
+                            if (conjugate_output)
+                            {
+                                var products = raw_ops.mul(raw_ops.gather_nd(grad_conj, rows), gather_nd);
+                                var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
+                                    raw_ops.sum(products, Constant(-1)), shape);
+                                return new[] { a_grad, MatrixTranspose(raw_ops.sparse_matrix_mat_mul(a, grad)) };
+                            }
+                            else
+                            {
+                                var values = raw_ops.sum(raw_ops.mul(raw_ops.gather_nd(grad, rows), gather_nd),
+                                    Constant(-1));
+                                var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices, values, shape);
+                                return new[] { a_grad, MatrixTranspose(raw_ops.sparse_matrix_mat_mul(a, grad_conj)) };
+                            }
                         }
                     }
                     else
                     {
-                        var gather_nd = raw_ops.gather_nd(grad3, columns);
-                        var transposed_product = raw_ops.sparse_matrix_mat_mul(a, grad3_conj, transpose_a: true);
-                        var transposed_product_conj = Conj(transposed_product);
-                        if (transpose_b)
+                        var gather_nd = raw_ops.gather_nd(b_transposed, rows);
+                        if (transpose_output)
                         {
-                            var products = raw_ops.mul(gather_nd, raw_ops.gather_nd(MatrixTranspose(b_conj), rows));
+                            var grad2 = conjugate_output ? Conj(grad) : grad;
+                            var grad2_transposed = MatrixTranspose(grad2);
+                            var products = raw_ops.mul(raw_ops.gather_nd(grad2_transposed, columns), gather_nd);
                             var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
                                 raw_ops.sum(products, Constant(-1)), shape);
-                            return new[] { a_grad, MatrixTranspose(transposed_product_conj) };
+                            var transposed_product = raw_ops.sparse_matrix_mat_mul(a, Conj(grad2_transposed),
+                                transpose_a: true);
+                            return new[] { a_grad, MatrixTranspose(transposed_product) };
                         }
                         else
                         {
-                            var values = raw_ops.sum(raw_ops.mul(gather_nd, raw_ops.gather_nd(b_conj, rows)), Constant(-1));
-                            var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices, values, shape);
-                            return new[] { a_grad, transposed_product_conj };
+                            var grad_conj = Conj(grad);
+                            if (conjugate_output)
+                            {
+                                var products = raw_ops.mul(raw_ops.gather_nd(grad_conj, columns), gather_nd);
+                                var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
+                                    raw_ops.sum(products, Constant(-1)), shape);
+                                var transposed_product = raw_ops.sparse_matrix_mat_mul(a, grad, transpose_a: true);
+                                return new[] { a_grad, MatrixTranspose(transposed_product) };
+                            }
+                            else
+                            {
+                                var values = raw_ops.sum(raw_ops.mul(raw_ops.gather_nd(grad, columns), gather_nd),
+                                    Constant(-1));
+                                var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices, values, shape);
+                                var transposed_product = raw_ops.sparse_matrix_mat_mul(a, grad_conj, transpose_a: true);
+                                return new[] { a_grad, MatrixTranspose(transposed_product) };
+                            }
+                        }
+                    }
+                }
+                else
+                {
+                    var transpose_b = op.Attr<bool>("transpose_b");
+                    var b_conj = Conj(b);
+                    if (transpose_a)
+                    {
+                        if (transpose_b)
+                        {
+                            var grad2 = conjugate_output ? Conj(grad) : grad;
+                            var gather_nd = raw_ops.gather_nd(MatrixTranspose(b_conj), columns);
+                            if (transpose_output)
+                            {
+                                var grad2_transposed = MatrixTranspose(grad2);
+                                var products = raw_ops.mul(raw_ops.gather_nd(grad2_transposed, rows), gather_nd);
+                                var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
+                                    raw_ops.sum(products, Constant(-1)), shape);
+                                return new[] { a_grad,
+                                    MatrixTranspose(Conj(raw_ops.sparse_matrix_mat_mul(a, Conj(grad2_transposed)))) };
+                            }
+                            else
+                            {
+                                var values = raw_ops.sum(raw_ops.mul(raw_ops.gather_nd(grad2, rows), gather_nd),
+                                    Constant(-1));
+                                var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices, values, shape);
+                                var grad3 = conjugate_output ? grad : Conj(grad);
+                                return new[] { a_grad, MatrixTranspose(Conj(raw_ops.sparse_matrix_mat_mul(a, grad3))) };
+                            }
+                        }
+                        else
+                        {
+                            var gather_nd = raw_ops.gather_nd(b_conj, columns);
+                            if (transpose_output)
+                            {
+                                var grad2 = conjugate_output ? Conj(grad) : grad;
+                                var grad2_transposed = MatrixTranspose(grad2);
+                                var products = raw_ops.mul(raw_ops.gather_nd(grad2_transposed, rows), gather_nd);
+                                var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
+                                    raw_ops.sum(products, Constant(-1)), shape);
+                                return new[] { a_grad, Conj(raw_ops.sparse_matrix_mat_mul(a, Conj(grad2_transposed))) };
+                            }
+                            else
+                            {
+                                var grad_conj = Conj(grad);
+                                if (conjugate_output)
+                                {
+                                    var products = raw_ops.mul(raw_ops.gather_nd(grad_conj, rows), gather_nd);
+                                    var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
+                                        raw_ops.sum(products, Constant(-1)), shape);
+                                    return new[] { a_grad, Conj(raw_ops.sparse_matrix_mat_mul(a, grad)) };
+                                }
+                                else
+                                {
+                                    var values = raw_ops.sum(raw_ops.mul(raw_ops.gather_nd(grad, rows), gather_nd),
+                                        Constant(-1));
+                                    var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices, values, shape);
+                                    return new[] { a_grad, Conj(raw_ops.sparse_matrix_mat_mul(a, grad_conj)) };
+                                }
+                            }
+                        }
+                    }
+                    else if (transpose_b)
+                    {
+                        var grad2 = conjugate_output ? Conj(grad) : grad;
+                        var gather_nd = raw_ops.gather_nd(MatrixTranspose(b_conj), rows);
+                        if (transpose_output)
+                        {
+                            var grad2_transposed = MatrixTranspose(grad2);
+                            var products = raw_ops.mul(raw_ops.gather_nd(grad2_transposed, columns), gather_nd);
+                            var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
+                                raw_ops.sum(products, Constant(-1)), shape);
+                            var transposed_product = raw_ops.sparse_matrix_mat_mul(a, Conj(grad2_transposed),
+                                transpose_a: true);
+                            return new[] { a_grad, MatrixTranspose(Conj(transposed_product)) };
+                        }
+                        else
+                        {
+                            var products = raw_ops.mul(raw_ops.gather_nd(grad2, columns), gather_nd);
+                            var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
+                                raw_ops.sum(products, Constant(-1)), shape);
+                            var grad3 = conjugate_output ? grad : Conj(grad);
+                            var transposed_product = raw_ops.sparse_matrix_mat_mul(a, grad3, transpose_a: true);
+                            return new[] { a_grad, MatrixTranspose(Conj(transposed_product)) };
+                        }
+                    }
+                    else
+                    {
+                        var gather_nd = raw_ops.gather_nd(b_conj, rows);
+                        if (transpose_output)
+                        {
+                            var grad2 = conjugate_output ? Conj(grad) : grad;
+                            var grad2_transposed = MatrixTranspose(grad2);
+                            var products = raw_ops.mul(raw_ops.gather_nd(grad2_transposed, columns), gather_nd);
+                            var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
+                                raw_ops.sum(products, Constant(-1)), shape);
+                            var transposed_product = raw_ops.sparse_matrix_mat_mul(a, Conj(grad2_transposed),
+                                transpose_a: true);
+                            return new[] { a_grad, Conj(transposed_product) };
+                        }
+                        else
+                        {
+                            var grad_conj = Conj(grad);
+                            if (conjugate_output)
+                            {
+                                var products = raw_ops.mul(raw_ops.gather_nd(grad_conj, columns), gather_nd);
+                                var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices,
+                                    raw_ops.sum(products, Constant(-1)), shape);
+                                var transposed_product = raw_ops.sparse_matrix_mat_mul(a, grad, transpose_a: true);
+                                return new[] { a_grad, Conj(transposed_product) };
+                            }
+                            else
+                            {
+                                var values = raw_ops.sum(raw_ops.mul(raw_ops.gather_nd(grad, columns), gather_nd),
+                                    Constant(-1));
+                                var a_grad = raw_ops.sparse_tensor_to_csr_sparse_matrix(indices, values, shape);
+                                var transposed_product = raw_ops.sparse_matrix_mat_mul(a, grad_conj, transpose_a: true);
+                                return new[] { a_grad, Conj(transposed_product) };
+                            }
                         }
                     }
                 }

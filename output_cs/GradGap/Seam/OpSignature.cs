@@ -3,6 +3,7 @@ using System;
 using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Linq;
+using Google.Protobuf;
 using Tensorflow;
 
 namespace GradGap
@@ -12,20 +13,22 @@ namespace GradGap
     {
         static readonly ConcurrentDictionary<string, OpSignature> Known = new();
         static readonly object Loading = new();
-        static Dictionary<string, OpDef> _definitions = new();
+        static Dictionary<string, ByteString> _definitions = new();
 
-        readonly Dictionary<string, OpDef.Types.AttrDef> _attrs;
+        readonly Dictionary<string, int> _attrs;
 
         OpSignature(OpDef definition)
         {
             Definition = definition;
             Inputs = definition.InputArg.ToArray();
             Outputs = definition.OutputArg.ToArray();
-            _attrs = definition.Attr.ToDictionary(attr => attr.Name);
+            _attrs = Enumerable.Range(0, definition.Attr.Count).ToDictionary(index => definition.Attr[index].Name);
             Defaults = definition.Attr
                 .Where(attr => attr.DefaultValue != null && !attr.Type.Contains("func") && !attr.Type.Contains("tensor"))
                 .ToDictionary(attr => attr.Name, attr => AttrValues.FromProto(attr.DefaultValue, attr.Type));
             HasLists = Inputs.Concat(Outputs).Any(IsList);
+            HasOutputLists = Outputs.Any(IsList);
+            ReadsOnlyShapes = Name is "Shape" or "ShapeN" or "Rank" or "Size";
         }
 
         public OpDef Definition { get; }
@@ -33,6 +36,8 @@ namespace GradGap
         public OpDef.Types.ArgDef[] Outputs { get; }
         public Dictionary<string, object> Defaults { get; }
         public bool HasLists { get; }
+        public bool HasOutputLists { get; }
+        public bool ReadsOnlyShapes { get; }
         public string Name => Definition.Name;
 
         public static OpSignature Of(string name) => Known.TryGetValue(name, out var known) ? known : Load(name);
@@ -43,16 +48,33 @@ namespace GradGap
             {
                 // The binding reads the list once, and so misses an op library that is loaded later.
                 if (!_definitions.ContainsKey(name))
-                    _definitions = OpList.Parser.ParseFrom(new Tensorflow.Buffer(c_api.TF_GetAllOpList()).ToArray())
-                        .Op.ToDictionary(op => op.Name);
+                    _definitions = ReadDefinitions();
                 if (!_definitions.TryGetValue(name, out var definition))
                     throw new NotSupportedException($"A gradient needs the op {name}, which the native TensorFlow lacks.");
-                return Known[name] = new OpSignature(definition);
+                return Known[name] = new OpSignature(OpDef.Parser.ParseFrom(definition));
             }
         }
 
-        public string AttrType(string name) => _attrs.TryGetValue(name, out var attr)
-            ? attr.Type
+        /// <summary>Splits the OpList by name. Parsing all of it would hold up the first gradient.</summary>
+        static Dictionary<string, ByteString> ReadDefinitions()
+        {
+            var definitions = new Dictionary<string, ByteString>();
+            var list = new CodedInputStream(new Tensorflow.Buffer(c_api.TF_GetAllOpList()).ToArray());
+            while (list.ReadTag() != 0)
+            {
+                var bytes = list.ReadBytes();
+                var fields = bytes.CreateCodedInput();
+                while (WireFormat.GetTagFieldNumber(fields.ReadTag()) != OpDef.NameFieldNumber)
+                    fields.SkipLastField();
+                definitions[fields.ReadString()] = bytes;
+            }
+            return definitions;
+        }
+
+        public string AttrType(string name) => Definition.Attr[AttrIndex(name)].Type;
+
+        public int AttrIndex(string name) => _attrs.TryGetValue(name, out var index)
+            ? index
             : throw new NotSupportedException(
                 $"A gradient needs the attribute {name} of {Name}, which the native TensorFlow lacks.");
 
