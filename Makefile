@@ -10,7 +10,7 @@ INSTALLED := $(VENV)/.installed
 # The committed library is for every recorded release, whatever binding the shell names.
 unexport GRADGAP_BINDING
 
-.PHONY: help install dotnet regenerate test parity lint lock
+.PHONY: help install dotnet regenerate test parity bench lint lock
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -38,6 +38,9 @@ test: dotnet ## run the tests; ARGS goes to pytest
 
 parity: dotnet ## run the gate on the real binding; BINDING picks it, ARGS goes to gradgap
 	$(PY) -m gradgap parity --binding "$(BINDING)" --baseline "$(BASELINE)" $(ARGS)
+
+bench: dotnet ## measure the speed targets; ARGS picks some by name
+	$(PY) -m benchmarks $(ARGS)
 
 lint: $(INSTALLED) ## run ruff on all Python, and strict mypy on the source
 	$(PY) -m ruff check .

@@ -10,6 +10,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.process_tree import TreeWatcher
+
+ROOT = Path(__file__).resolve().parent.parent
+BINDING = "0.150.0"
+
 Command = Sequence[str | Path]
 
 IMPORT_TENSORFLOW: Command = (sys.executable, "-c", "import tensorflow")
@@ -22,20 +27,31 @@ class Result:
     value: float
     target: float  # the most that the value may be
     detail: str = ""
+    is_minimum: bool = False  # the target is the least instead
 
     @property
     def met(self) -> bool:
-        return self.value <= self.target
+        return self.value >= self.target if self.is_minimum else self.value <= self.target
+
+    @property
+    def figure(self) -> str:
+        return f"{self.value:,.0f}" if self.value >= 1000 else f"{self.value:.3g}"
+
+    @property
+    def bound(self) -> str:
+        return f"at {'least' if self.is_minimum else 'most'} {self.target:,g}"
 
     def __str__(self) -> str:
         outcome = "ok" if self.met else "MISSED"
-        return f"{outcome:<6} {self.name}: {self.value:.3g} (at most {self.target:g}). {self.detail}"
+        return f"{outcome:<6} {self.name}: {self.figure} ({self.bound}). {self.detail}"
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    peak_mib: float  # of the largest process, children included
+    peak_mib: (
+        float  # of the largest process, children included, or of the whole tree where that was asked for
+    )
 
 
 @dataclass(frozen=True)
@@ -47,35 +63,49 @@ class Comparison:
         detail = f"{self.command.seconds:.2f} s against {self.baseline.seconds:.2f} s for the import"
         return Result(name, self.command.seconds / self.baseline.seconds, target, detail)
 
-    def memory(self, name: str, target: float) -> Result:
+    def gigabytes(self, name: str, target: float) -> Result:
         detail = f"{self.command.peak_mib:.0f} MiB against {self.baseline.peak_mib:.0f} MiB for the import"
-        return Result(name, self.command.peak_mib / self.baseline.peak_mib, target, detail)
+        return Result(name, self.command.peak_mib * 2**20 / 1e9, target, detail)
 
 
-def cost_of(command: Command, exit_codes: Collection[int] = (0,)) -> Cost:
-    """One run. A command that fails would look fast, so that raises."""
-    with tempfile.TemporaryFile() as output:
+def run(command: Command, exit_codes: Collection[int] = (0,), whole_tree: bool = False) -> tuple[Cost, str]:
+    """One run, and its standard output. A command that fails would look fast, so that raises."""
+    with tempfile.TemporaryFile("w+", errors="replace") as output, tempfile.TemporaryFile() as errors:
         start = time.perf_counter()
-        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=errors)
+        watcher = TreeWatcher(process.pid)
+        if whole_tree:
+            watcher.start()
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
+        tree_mib = watcher.finish() if whole_tree else 0
         process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        printed = output.read()
         if process.returncode not in exit_codes:
-            output.seek(0)
-            said = output.read()[-2000:].decode(errors="replace")
+            said = (printed + errors.read().decode(errors="replace"))[-2000:]
             raise RuntimeError(f"{' '.join(map(str, command))} exited with {process.returncode}:\n{said}")
     # Linux counts in KiB, macOS in bytes.
-    return Cost(seconds, usage.ru_maxrss / 1024 ** (2 if sys.platform == "darwin" else 1))
+    largest_mib = usage.ru_maxrss / 1024 ** (2 if sys.platform == "darwin" else 1)
+    return Cost(seconds, max(largest_mib, tree_mib)), printed
 
 
-def beside_import(*commands: Command, runs: int = 5, exit_codes: Collection[int] = (0,)) -> list[Comparison]:
+def cost_of(command: Command, whole_tree: bool = False) -> Cost:
+    return run(command, whole_tree=whole_tree)[0]
+
+
+def beside_import(*commands: Command, runs: int = 5, whole_tree: bool = False) -> list[Comparison]:
     """Medians for each command. It takes turns with the import, so that other load slows both alike."""
-    rounds = [
-        [cost_of(IMPORT_TENSORFLOW), *(cost_of(command, exit_codes) for command in commands)]
-        for _ in range(runs)
-    ]
+    rounds = [[cost_of(each, whole_tree) for each in (IMPORT_TENSORFLOW, *commands)] for _ in range(runs)]
     baseline, *costs = map(_median, zip(*rounds, strict=True))
     return [Comparison(cost, baseline) for cost in costs]
+
+
+def as_markdown(results: Iterable[Result]) -> str:
+    rows = [("", "measured", "target", "", "detail"), ("---",) * 5]
+    rows += [(r.name, r.figure, r.bound, "met" if r.met else "**missed**", r.detail) for r in results]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def show(results: Iterable[Result]) -> int:

@@ -1,0 +1,42 @@
+"""`python -m benchmarks [NAME ...]`: measures, and ends with a Markdown table. Exits with 1 on a miss."""
+
+import argparse
+import pkgutil
+import sys
+import time
+
+from benchmarks.measuring import Result, as_markdown
+
+# Those that import TensorFlow come last: a child's peak memory starts from its parent's.
+BENCHMARKS = {
+    "generate": "generate:measure",
+    "explain": "explain:measure",
+    "gate": "gate:measure",
+    "register": "startup:measure",
+    "training": "training:measure",
+    "small": "gradients:measure_small",
+    "large": "gradients:measure_large",
+    "scan": "scan:measure",
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Measure the speed targets.")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)}; default: all"
+    )
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        parser.error(f"no benchmark is called {unknown[0]}. Choose from {', '.join(BENCHMARKS)}.")
+    results: list[Result] = []
+    for name in filter(names.__contains__, BENCHMARKS):
+        start = time.perf_counter()
+        measured = pkgutil.resolve_name(f"benchmarks.{BENCHMARKS[name]}")()
+        print(*measured, f"({name} took {time.perf_counter() - start:.0f} s)\n", sep="\n", flush=True)
+        results += measured
+    print(as_markdown(results))
+    return 0 if all(result.met for result in results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
