@@ -29,7 +29,7 @@ def snippet(case: Case, reference: Reference, mode: str, op_defs: Mapping[str, O
             for refs in step.inputs
         ]
         attrs = [
-            f"{syntax.identifier(attr.name)} = {_attr(step.attrs[attr.name], attr.type)}"
+            f"{syntax.identifier(attr.name)} = {attr_literal(step.attrs[attr.name], attr.type)}"
             for attr in op_defs[step.op].attrs
             if attr.name in step.attrs
         ]
@@ -70,13 +70,13 @@ def tensor_literal(array: NDArray[Any]) -> str:
     dtype = array.dtype.name
     if array.dtype.kind == "c":
         parts = [tensor_literal(array.real), tensor_literal(array.imag)]
-        return _execute("Complex", parts, [f"Tout = {_attr(dtype, 'type')}"]) + "[0]"
+        return _execute("Complex", parts, [f"Tout = {attr_literal(dtype, 'type')}"]) + "[0]"
     if dtype not in _ELEMENTS:
         wide = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
-        return f"tf.cast({tensor_literal(wide)}, {_attr(dtype, 'type')})"
+        return f"tf.cast({tensor_literal(wide)}, {attr_literal(dtype, 'type')})"
     shape = f"new Shape(new long[] {{ {', '.join(map(str, array.shape))} }})"
     if array.size == 0:
-        return f"tf.zeros({shape}, {_attr(dtype, 'type')})"
+        return f"tf.zeros({shape}, {attr_literal(dtype, 'type')})"
     suffix = {"float32": "f", "float64": "d", "int64": "L"}.get(dtype, "")
     items = [
         str(item).lower() + suffix if np.isfinite(item) else _not_finite(item, dtype) for item in array.flat
@@ -90,14 +90,14 @@ def _not_finite(value: Any, dtype: str) -> str:
     return syntax.literal(float(value), "float").replace("double", _ELEMENTS[dtype])
 
 
-def _attr(value: Any, type_: str) -> str:
+def attr_literal(value: Any, type_: str) -> str:
     if type_.startswith("list("):
         element = {"int": "int", "float": "float", "type": "TF_DataType", "shape": "Shape"}.get(
             type_[5:-1], type_[5:-1]
         )
-        return f"new {element}[] {{ {', '.join(_attr(each, type_[5:-1]) for each in value)} }}"
+        return f"new {element}[] {{ {', '.join(attr_literal(each, type_[5:-1]) for each in value)} }}"
     if type_ == "shape":
-        return "Shape.Null" if value is None else f"new Shape({_attr(value, 'list(int)')})"
+        return "Shape.Null" if value is None else f"new Shape({attr_literal(value, 'list(int)')})"
     if type_ == "type":
         return f"TF_DataType.{syntax.literal(value, type_)}"
     value = value.item() if isinstance(value, np.generic) else value

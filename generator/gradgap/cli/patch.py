@@ -1,0 +1,82 @@
+"""`gradgap patch`."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gradgap.cli.options import note
+from gradgap.errors import GradGapError, require_known_ops
+from gradgap.patch.checkout import Checkout
+from gradgap.patch.diff import as_diff
+from gradgap.patch.evidence import gather
+from gradgap.patch.plan import Action, make_plan
+from gradgap.patch.pull_request import pull_request
+from gradgap.patch.writing import write_all
+from gradgap.sources import current
+from gradgap.sources.binding import locate_binding
+
+
+def command(
+    ops: Annotated[list[str], typer.Argument(metavar="OP...", help="The ops to add or correct.")],
+    checkout: Annotated[Path, typer.Option(metavar="DIR", help="The root of a TensorFlow.NET checkout.")],
+    in_place: Annotated[bool, typer.Option("--in-place", help="Change the checkout itself.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the diff here.")] = None,
+    pr: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the PR's title and body here.")
+    ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Also replace gradients with no known fault.")
+    ] = False,
+    # Not GRADGAP_BINDING: that names a binding to use, which is seldom a build of this checkout.
+    binding: Annotated[
+        str | None,
+        typer.Option(
+            "--binding", metavar="BINDING", help="A build of the checkout as it is now, to run parity on."
+        ),
+    ] = None,
+) -> int:
+    """Write a change for a TensorFlow.NET checkout: gradients, their tests and a pull request.
+
+    Prints a diff for `git apply`, and the pull request on standard error. Exits with 1 when a
+    gradient that was patched fails on --binding.
+    """
+    source = Checkout(checkout)
+    outputs = [path.resolve() for path in (out, pr) if path]
+    if len(set(outputs)) < len(outputs) or any(path.suffix.lower() == ".cs" for path in outputs):
+        raise GradGapError("--out and --pr each need a file of their own, and not a C# one.")
+    chosen = list(dict.fromkeys(re.findall(r"[^,;\s]+", " ".join(ops))))
+    if not chosen:
+        raise GradGapError("name an op, as in `gradgap patch --checkout DIR Elu`.")
+    build = None if binding is None else locate_binding(binding)
+    tensorflow = current.read_installed()
+    require_known_ops(chosen, {*tensorflow.gradients, *tensorflow.op_defs})
+    require_known_ops(chosen, tensorflow.gradients, what="TensorFlow registers no gradient for")
+
+    evidence = gather(source.version(), build, chosen)
+    plan = make_plan(source, chosen, tensorflow, evidence, replace)
+    diff, request = as_diff(plan.changes), pull_request(plan, evidence) if plan.patched else None
+    files = {source.root / change.path: change.new for change in plan.changes if in_place}
+    if out and diff:
+        files[out] = diff
+    if pr and request:
+        files[pr] = str(request).encode()
+    write_all(files)
+
+    if not in_place and not out:
+        sys.stdout.buffer.write(diff)
+    if request and not pr:
+        print(request, file=sys.stdout if in_place or out else sys.stderr)
+    for message in plan.notes:
+        note(message)
+    for change in plan.changes if in_place else ():
+        note(f"{'Added' if change.old is None else 'Changed'} {change.path}")
+    if not plan.changes:
+        note("Nothing to change.")
+    done = [each.gradient.op for each in plan.patched if each.action is Action.DONE_BEFORE]
+    failing = [op for op in done if build and evidence.ran(op) and evidence.is_faulty(op)]
+    if failing:
+        note(f"Parity fails on that build for {', '.join(failing)}. Build the checkout again if it is older.")
+    return 1 if failing else 0

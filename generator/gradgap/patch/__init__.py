@@ -1,0 +1,1 @@
+"""A change for a TensorFlow.NET checkout: gradients, their tests and a pull request."""
