@@ -46,6 +46,9 @@ class Plan:
     patched: list[Patched]
     changes: list[Change]
     notes: list[str]
+    lacking: frozenset[str] = (
+        frozenset()
+    )  # other ops that the tests need and the checkout has no gradient for
 
 
 def make_plan(
@@ -86,7 +89,9 @@ def make_plan(
     roots = [f"{_body(each.place)} {needed_by_tests(checkout, each.test_class)}" for each in patched]
     if differing := add_support(checkout, shake(helpers, roots)):
         notes.append(f"These helpers were there in another form, and stay: {', '.join(differing)}.")
-    return Plan(tensorflow.version, patched, checkout.changes(), notes)
+    needed = {other for each in patched for sample in each.samples for other in sample.needs}
+    lacking = frozenset(op for op in needed if gradients.find(checkout, op) is None)
+    return Plan(tensorflow.version, patched, checkout.changes(), notes, lacking)
 
 
 def _reason_to_leave(checkout: Checkout, op: str, old: Registration, evidence: Evidence) -> str:

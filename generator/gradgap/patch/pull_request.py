@@ -78,7 +78,7 @@ def _entry(patched: Patched, is_replacement: bool, plan: Plan, evidence: Evidenc
     ]
     if patched.callers:
         remarks.append(f"Also called by {', '.join(map(_code, patched.callers))}.")
-    if needs := sorted({other for sample in patched.samples for other in sample.needs}):
+    if needs := sorted({other for sample in patched.samples for other in sample.needs} & plan.lacking):
         remarks.append(f"Its tests are inconclusive without gradients for {', '.join(map(_code, needs))}.")
     if not patched.samples:
         remarks.append("No values can be compared, so the test only checks that it is registered.")

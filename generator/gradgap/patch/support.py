@@ -75,6 +75,11 @@ def _merge(
             target = outline(text).type_named(owner.name) or owner
             # Below everything that it followed: static fields are initialised from the top down.
             earlier = {each.key for each in owner.members[:index]}
+            # Among the members that only an earlier patch needed, go by the alphabet, as the wrappers do.
+            known = {each.key for each in owner.members}
+            earlier |= {
+                each.key for each in target.members if each.key not in known and each.name < member.name
+            }
             after = next((each for each in reversed(target.members) if each.key in earlier), None)
             text = editing.insert(text, target, after, wanted.text_of(member))
     for using in wanted.usings if text != original else ():
