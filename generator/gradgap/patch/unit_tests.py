@@ -88,9 +88,11 @@ def _test(sample: Sample, op_defs: Mapping[str, OpDef]) -> _Test:
         value = _tensor(array, sample.mode)
         value = f"tf.Variable({value}).Handle" if name in case.variables else value
         lines.append(f"Tensor {_variable(name)} = {value};")
+    # In a graph, ExecuteOp casts inputs to a type attribute's default.
+    dtypes = {array.dtype.name for array in case.inputs.values()}
+    gets_cast = sample.mode != EAGER and not dtypes <= {"float32", "int32"}
     steps = [
-        f"var y{index} = {_call(step, op_defs[step.op], sample.mode)};"
-        for index, step in enumerate(case.steps)
+        f"var y{index} = {_call(step, op_defs[step.op], gets_cast)};" for index, step in enumerate(case.steps)
     ]
     lines += steps[: case.setup]
     lines += [f"var incoming = {_list(_tensor(array, sample.mode) for array in reference.incoming)};", ""]
@@ -126,8 +128,8 @@ def _tensor(array: NDArray[Any], mode: str) -> str:
     return f'RunOp("PlaceholderWithDefault", {_list([literal], "object")}, new {{ shape = {unknown} }})[0]'
 
 
-def _call(step: Step, op_def: OpDef, mode: str) -> str:
-    is_raw = _defeats_execute_op(step, op_def, mode)
+def _call(step: Step, op_def: OpDef, gets_cast: bool) -> str:
+    is_raw = _defeats_execute_op(step, op_def, gets_cast)
     inputs = [
         _variable(refs)
         if isinstance(refs, str)
@@ -146,12 +148,12 @@ def _call(step: Step, op_def: OpDef, mode: str) -> str:
     return f"{_RUN_RAW if is_raw else 'RunOp'}({', '.join(arguments)})"
 
 
-def _defeats_execute_op(step: Step, op_def: OpDef, mode: str) -> bool:
+def _defeats_execute_op(step: Step, op_def: OpDef, gets_cast: bool) -> bool:
     """The binding's usual way to run an op is the one to test with, wherever it works."""
     return any(not isinstance(refs, str) for refs in step.inputs[1:]) or any(
         (attr.type in ("list(float)", "list(string)") and attr.name in step.attrs)
         or (attr.type == "shape" and step.attrs.get(attr.name, ()) is None)
-        or (attr.type == "type" and attr.has_default and mode != EAGER)
+        or (attr.type == "type" and attr.has_default and gets_cast)
         for attr in op_def.attrs
     )
 
