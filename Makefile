@@ -3,6 +3,7 @@ BINDING ?= $(or $(GRADGAP_BINDING),0.150.0)
 # A binding with no baseline of its own, such as a path, answers to the newest release's.
 BASELINE ?= $(or $(wildcard op_defs/baselines/$(firstword $(BINDING)).json),op_defs/baselines/0.150.0.json)
 WORKERS ?= 2
+SEEDS ?= 10
 
 PY := $(VENV)/bin/python
 INSTALLED := $(VENV)/.installed
@@ -10,7 +11,7 @@ INSTALLED := $(VENV)/.installed
 # The committed library is for every recorded release, whatever binding the shell names.
 unexport GRADGAP_BINDING
 
-.PHONY: help install dotnet regenerate test parity bench lint lock
+.PHONY: fuzz mutants audit help install dotnet regenerate test parity bench models pack lint lock
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -39,8 +40,24 @@ test: dotnet ## run the tests; ARGS goes to pytest
 parity: dotnet ## run the gate on the real binding; BINDING picks it, ARGS goes to gradgap
 	$(PY) -m gradgap parity --binding "$(BINDING)" --baseline "$(BASELINE)" $(ARGS)
 
+fuzz: dotnet ## draw many more cases and attribute values than the tests do; SEEDS says how many
+	GRADGAP_EXAMPLES=300 $(PY) -m pytest -n $(WORKERS) tests/offline/test_user_gradients.py
+	$(PY) -m gradgap parity --binding "$(BINDING)" --seeds $(SEEDS) $(ARGS)
+
+mutants: dotnet ## put faults into the generated gradients and count how many the cases catch
+	$(PY) -m tests.mutation "$(BINDING)"
+
+audit: dotnet ## rewrite the record of what the binding's own gradients get wrong; then regenerate
+	$(PY) -m gradgap parity --binding "$(BINDING)" --stock --record
+
 bench: dotnet ## measure the speed targets; ARGS picks some by name
 	$(PY) -m benchmarks $(ARGS)
+
+models: dotnet ## compare the gradients of eight Keras models in the real binding with Python's
+	@TF_CPP_MIN_LOG_LEVEL=3 $(PY) -m tests.models "$(BINDING)"
+
+pack: dotnet ## build the library's NuGet package in dist/; ARGS=--restore lets it ask your NuGet feeds
+	$(PY) scripts/pack.py --binding "$(BINDING)" $(ARGS)
 
 lint: $(INSTALLED) ## run ruff on all Python, and strict mypy on the source
 	$(PY) -m ruff check .

@@ -45,7 +45,9 @@ class Replacement:
         """Calls the C# gradient registered as `name`. Gives an Outcome of eager tensors."""
         self._tensors, self._attrs, self._op_def = [], attrs, op_def
         self._lengths = {
-            arg.length_attr: len(each) for arg, each in zip(op_def.inputs, inputs, strict=True) if arg.length_attr
+            arg.length_attr: len(each)
+            for arg, each in zip(op_def.inputs, inputs, strict=True)
+            if arg.length_attr
         }
         tensors = {"inputs": tf.nest.flatten(inputs), "outputs": outputs, "grads": grads}
         reply = {"type": name, **{key: list(map(self._send, each)) for key, each in tensors.items()}}
@@ -61,7 +63,11 @@ class Replacement:
         if tensor is None:
             return None
         self._tensors.append(tensor)
-        return {"tensor": str(len(self._tensors) - 1), "dtype": tensor.dtype.as_datatype_enum, "shape": list(tensor.shape)}
+        return {
+            "tensor": str(len(self._tensors) - 1),
+            "dtype": tensor.dtype.as_datatype_enum,
+            "shape": list(tensor.shape),
+        }
 
     def _receive(self, sent):
         if isinstance(sent, list):

@@ -16,13 +16,19 @@ from tests.offline.replacement import Replacement
 
 OP_DEFS = records.load_tensorflow().op_defs
 COMPILED = {
-    op for op, each in records.load_generated().items() if each.treatment in (Treatment.TRACED, Treatment.RULE)
+    op
+    for op, each in records.load_generated().items()
+    if each.treatment in (Treatment.TRACED, Treatment.RULE)
 }
 
 
 def one_op_cases(op):
     cases = cases_for(OP_DEFS[op])
-    return [c for c in cases if c.order == 1 and [step.op for step in c.steps[c.setup :]] == [op] and not c.zero_if_unconnected]
+    return [
+        c
+        for c in cases
+        if c.order == 1 and [step.op for step in c.steps[c.setup :]] == [op] and not c.zero_if_unconnected
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +43,18 @@ def run_in_csharp(csharp, case, incoming):
     forward(case, values)
     step, prefix = case.steps[-1], f"{case.setup}:"
     tensors = {ref: getattr(value, "handle", value) for ref, value in values.items()}
-    inputs = [tensors[refs] if isinstance(refs, str) else [tensors[ref] for ref in refs] for refs in step.inputs]
+    inputs = [
+        tensors[refs] if isinstance(refs, str) else [tensors[ref] for ref in refs] for refs in step.inputs
+    ]
     outputs = [ref for ref in values if ref.startswith(prefix)]
     seeds = dict(zip(case.targets, map(tf.constant, incoming), strict=True))
     outcome = csharp.gradients(
-        step.op, OP_DEFS[step.op], inputs, step.attrs, [values[ref] for ref in outputs], list(map(seeds.get, outputs))
+        step.op,
+        OP_DEFS[step.op],
+        inputs,
+        step.attrs,
+        [values[ref] for ref in outputs],
+        list(map(seeds.get, outputs)),
     )
     if outcome.error_type:
         return outcome

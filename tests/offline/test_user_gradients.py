@@ -54,7 +54,11 @@ def calls(draw, op):
     if op == "AddN":
         return [[tensor() for _ in range(draw(st.integers(1, 12) | st.integers(1, 70)))]], {}
     sizes = st.tuples(st.integers(1, 3), st.integers(1, 3)).map(lambda pair: [1, *pair, 1])
-    attrs = {"ksize": draw(sizes), "strides": draw(sizes), "padding": draw(st.sampled_from(["SAME", "VALID"]))}
+    attrs = {
+        "ksize": draw(sizes),
+        "strides": draw(sizes),
+        "padding": draw(st.sampled_from(["SAME", "VALID"])),
+    }
     return [tensor([1, 4, 5, 2], "float32")], attrs
 
 
@@ -63,13 +67,21 @@ def both_sides(csharp, name, inputs, attrs):
     outputs, flat = run_op(op, inputs, attrs), tf.nest.flatten(inputs)
     grad = tf.cos(outputs[0])
     readable = {key: value.encode() if isinstance(value, str) else value for key, value in attrs.items()}
-    eager_op = SimpleNamespace(inputs=flat, outputs=outputs, get_attr={**readable, "N": len(flat)}.__getitem__)
+    eager_op = SimpleNamespace(
+        inputs=flat, outputs=outputs, get_attr={**readable, "N": len(flat)}.__getitem__
+    )
     expected = tf.nest.flatten(function(eager_op, grad))
     return expected, csharp.gradients(name, NATIVE.op_defs[op], inputs, attrs, outputs, [grad])
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)
-@settings(max_examples=EXAMPLES, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(
+    max_examples=EXAMPLES,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
 @given(data=st.data())
 def test_follows_python(csharp, name, data):
     expected, outcome = both_sides(csharp, name, *data.draw(calls(FUNCTIONS[name][0])))

@@ -34,7 +34,12 @@ def threshold(op, grad):
 @on("LeakyRelu")
 def math_functions(op, grad):
     alpha = float(op.get_attr("alpha"))
-    return grad * math.sqrt(1 + alpha * alpha) * np.exp(-abs(alpha)) + int(alpha) + math.floor(alpha) + round(alpha)
+    return (
+        grad * math.sqrt(1 + alpha * alpha) * np.exp(-abs(alpha))
+        + int(alpha)
+        + math.floor(alpha)
+        + round(alpha)
+    )
 
 
 @on("LeakyRelu")

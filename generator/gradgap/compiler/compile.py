@@ -31,7 +31,9 @@ def compile_library(ops: Iterable[str], native: TensorFlowRegistry) -> Library:
     return compile_functions({op: registered[op] for op in ops}, native)
 
 
-def compile_functions(functions: Mapping[str, Callable[..., Any] | None], native: TensorFlowRegistry) -> Library:
+def compile_functions(
+    functions: Mapping[str, Callable[..., Any] | None], native: TensorFlowRegistry
+) -> Library:
     target = Target(native)
     recorder.target.set(target)
     with intercepted(), _sparing_the_collector():

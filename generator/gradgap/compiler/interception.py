@@ -16,7 +16,7 @@ from gradgap.compiler.paths import Unsupported, current
 from gradgap.compiler.recorder import listeners, record_op
 from gradgap.compiler.symbols import FLOAT_FUNCTIONS, Number, calculate, is_symbol
 from gradgap.compiler.tape import Tape
-from gradgap.compiler.tensors import TracedTensor
+from gradgap.compiler.tensors import NEEDS_A_GRAPH, TracedTensor
 from gradgap.sources import tf_private as private
 from gradgap.sources.tf_private import tf
 
@@ -60,8 +60,8 @@ def _static_value_as_shape(tensor: Any) -> Any:
     return tf.TensorShape(None if value is None else [None if size < 0 else size for size in value])
 
 
-def _refuse_graph_op(graph: Any, op_type: str, *_: Any, **__: Any) -> None:
-    raise Unsupported(f"it builds a graph of its own (with {op_type}), as loops and functions do")
+def _refuse_graph_op(*_: Any, **__: Any) -> None:
+    raise Unsupported(NEEDS_A_GRAPH)
 
 
 def _no_scope(*_: Any, **__: Any) -> Any:

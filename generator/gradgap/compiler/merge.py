@@ -63,9 +63,14 @@ def _skeleton(node: Node) -> Node:
     )
 
 
+def _one_wraps_the_other(first: Node, second: Node) -> bool:
+    return first in second.args or second in first.args
+
+
 def _same_head(first: Node, second: Node) -> bool:
     return (
         bool(first.args)
+        and not _one_wraps_the_other(first, second)
         and first.kind not in (Kind.SELECT, Kind.COND, Kind.ITEM, Kind.MAP)
         and (first.kind, first.type, first.tag) == (second.kind, second.type, second.tag)
         and [arg.holds_tensors and arg.type for arg in first.args]
@@ -74,7 +79,7 @@ def _same_head(first: Node, second: Node) -> bool:
 
 
 def _few_cut_points(then: Node, otherwise: Node) -> frozenset[tuple[Node, Node]]:
-    """Where two long expressions differ, if they otherwise match op for op; else nothing."""
+    """Where one of two long expressions has a step more, if they otherwise match op for op."""
     alike: set[tuple[Node, Node]] = set()
     cuts: set[tuple[Node, Node]] = set()
     stack = [(then, otherwise)]
@@ -84,7 +89,9 @@ def _few_cut_points(then: Node, otherwise: Node) -> frozenset[tuple[Node, Node]]
             (alike if _same_head(first, second) else cuts).add(pair)
             stack += zip(first.args, second.args, strict=True) if pair in alike else ()
     is_one_to_one = all(len(set(side)) == len(alike) for side in zip(*alike, strict=True))
-    return frozenset(cuts if is_one_to_one and len(alike) >= _OPS_SAVED_PER_BRANCH * len(cuts) else ())
+    are_small = all(_one_wraps_the_other(*pair) for pair in cuts)
+    saves_enough = len(alike) >= _OPS_SAVED_PER_BRANCH * len(cuts)
+    return frozenset(cuts if is_one_to_one and are_small and saves_enough else ())
 
 
 class _Merger:

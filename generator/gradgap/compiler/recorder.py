@@ -31,6 +31,8 @@ def record_op(op_name: str, name: Any = None, **keywords: Any) -> tuple[None, bo
         note_names(frame)
     if op_name == "NoOp":
         return None, False, None, []
+    if "PyFunc" in op_name:
+        raise Unsupported("it calls back into Python")
     op_def = target.get().require_op(op_name)
     # A wrapper spells a name that Python reserves with a trailing underscore.
     names = op_def.argument_names

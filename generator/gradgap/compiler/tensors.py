@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
-from types import FrameType, SimpleNamespace
+from dataclasses import dataclass
+from types import FrameType
 from typing import Any
 
 from gradgap.compiler import ir
@@ -17,6 +18,7 @@ from gradgap.sources.tf_private import ops, tf
 # The values that each dtype of the op being compiled can have.
 dtype_options: ContextVar[Mapping[Node, Sequence[Any]]] = ContextVar("dtype_options")
 
+NEEDS_A_GRAPH = "it builds or walks a graph of its own, as loops and tf.gradients do"
 _ANY_DTYPE = (*INEXACT, "int32", "int64", OTHER)
 _UNKNOWN_SHAPE = tf.TensorShape(None)
 
@@ -30,6 +32,16 @@ def pin_dtype(dtype: Node) -> Any:
 
 def dtype_node(dtype: Any) -> Node:
     return dtype if isinstance(dtype, Node) else ir.literal(tf.as_dtype(dtype).base_dtype.name, "type")
+
+
+@dataclass
+class _Producer:
+    """As much of a tensor's op as TensorFlow's shortcuts look at."""
+
+    type: str
+
+    def __getattr__(self, name: str) -> Any:
+        raise Unsupported(NEEDS_A_GRAPH)
 
 
 class TracedTensor(tf.Tensor):  # type: ignore[misc]
@@ -80,7 +92,7 @@ class TracedTensor(tf.Tensor):  # type: ignore[misc]
     def op(self) -> Any:
         if not is_library(sys._getframe(1).f_code.co_filename):
             raise Unsupported("it inspects the op that made a tensor, which eager mode does not keep")
-        return SimpleNamespace(type="Const" if self.node.kind is Kind.CONSTANT else "Placeholder")
+        return _Producer("Const" if self.node.kind is Kind.CONSTANT else "Placeholder")
 
     @property
     def name(self) -> str:

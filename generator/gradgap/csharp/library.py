@@ -164,8 +164,6 @@ def wrapper(op_def: OpDef) -> Wrapper:
     is_single = len(op_def.outputs) == 1 and not op_def.outputs[0].length_attr
     result = "Tensor" if is_single else "Tensor[]"
     return Wrapper(
-        wrap(
-            f"public static {result} {wrapper_name(op_def.name)}({', '.join(parameters)})"
-        ),
+        wrap(f"public static {result} {wrapper_name(op_def.name)}({', '.join(parameters)})"),
         wrap(f"=> Seam.Run({', '.join(arguments)}){'[0]' if is_single else ''};"),
     )

@@ -30,4 +30,5 @@ class Case:
     variables: frozenset[str] = frozenset()  # inputs that steps see as resource handles
     order: int = 1  # 2 differentiates the gradients again, by the sources and the incoming gradients
     zero_if_unconnected: bool = False
+    optional: bool = False  # compared only where Python's TensorFlow has the kernels
     expects_error: bool = False  # Python has no gradient here and raises; so must the binding

@@ -102,9 +102,10 @@ class Harness:
         # tf.gradients has no unconnected_gradients in the binding.
         modes = [mode for mode in modes if mode == EAGER or not case.zero_if_unconnected]
         if isinstance(reference, Failure):
-            # Cases that were guessed from a signature are only proposals.
-            is_proposal = reference.kind is FailureKind.NO_REFERENCE and case.op not in ops_with_cases()
-            return [] if is_proposal else [Comparison(case, mode, reference) for mode in modes]
+            # A case that was guessed from a signature is optional too.
+            is_optional = case.optional or case.op not in ops_with_cases()
+            is_skipped = is_optional and reference.kind is FailureKind.NO_REFERENCE
+            return [] if is_skipped else [Comparison(case, mode, reference) for mode in modes]
         request = encode_case(case, reference, self._op_defs.__getitem__)
         comparisons = []
         for mode in modes:

@@ -111,5 +111,5 @@ def _cases(tensorflow: TensorFlowRegistry, op: str, seeds: Sequence[int]) -> lis
     return [
         replace(case, name=f"{case.name}-seed{seed}") if seed else case
         for seed in seeds
-        for case in cases_for(tensorflow.op_defs[op], seed)
+        for case in cases_for(tensorflow.op_defs[op], seed, optional=True)
     ]

@@ -10,15 +10,16 @@ from gradgap.parity.cases.unreachable import WITHOUT_CASES
 __all__ = ["WITHOUT_CASES", "cases_for", "ops_with_cases", "tolerance"]
 
 
-def cases_for(op_def: OpDef, seed: int = 0) -> list[Case]:
+def cases_for(op_def: OpDef, seed: int = 0, *, optional: bool = False) -> list[Case]:
     """The op's cases. Another seed gives the same names with other shapes, attributes and values.
 
     An op that the table does not know gets cases guessed from its signature, which its kernel may refuse.
+    `optional` adds those that not every CPU can run.
     """
     if op_def.name in WITHOUT_CASES:
         return []
     rows = all_rows().get(op_def.name) or [generic_row(op_def)]
-    return [case for row in rows for case in row.cases(op_def.name, seed)]
+    return [case for row in rows if optional or not row.optional for case in row.cases(op_def.name, seed)]
 
 
 def ops_with_cases() -> frozenset[str]:

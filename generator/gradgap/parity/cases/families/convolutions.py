@@ -1,6 +1,6 @@
 """Convolutions, their two backward ops, and other sliding windows.
 
-Convolutions are undilated with channels last: the CPU runs the rest only where oneDNN happens to be on.
+Convolutions here are undilated with channels last; layouts.py has the rest.
 """
 
 from dataclasses import dataclass, field

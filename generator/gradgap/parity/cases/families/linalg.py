@@ -109,7 +109,7 @@ def least_squares(op: Op, d: Draw) -> Scenarios:
         yield name, op(a, b, const(penalty, "float64"), **attrs)
 
 
-@row("Qr", NO_HALF, rich=3)
+@row("Qr", NO_HALF, rich=5)
 def qr(op: Op, d: Draw) -> Scenarios:
     def wide(batch: Shape, rows: int, extra: int) -> Input:
         # The gradient inverts the leading square block.
@@ -127,7 +127,7 @@ def qr(op: Op, d: Draw) -> Scenarios:
     yield "tall-full", Program(op(_matrix(d, [], 4, 2), full_matrices=True).outs(2), expects_error=True)
 
 
-@row("Svd", NO_HALF, rich=5)
+@row("Svd", NO_HALF, rich=7)
 def svd(op: Op, d: Draw) -> Scenarios:
     yield "tall", op(_matrix(d, [2], d.integer(4, 5), 3)).outs(3)
     yield "wide-full", op(_matrix(d, [2], 2, 3), full_matrices=True).outs(3)

@@ -91,6 +91,9 @@ _EQUATIONS = {
     "unary-diagonal": ("iji->ij", "iji"),
     "unary-ellipsis-trace": ("...ii->...", "aii"),
     "unary-to-diagonal": ("i->ii", "i"),
+    "shorter-ellipsis-reduced": ("...ija,...jkb->...ik", "ABija", "Bjkb"),
+    "no-ellipsis-reduced": ("...ija,jkb->...ik", "ABija", "jkb"),
+    "only-other-ellipsis-reduced": ("ija,...jkb->...ik", "ija", "ABjkb"),
 }
 
 

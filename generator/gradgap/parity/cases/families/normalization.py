@@ -37,7 +37,9 @@ def batch_norm(op: Op, d: Draw) -> Scenarios:
 
 
 @row("FusedBatchNormGrad", F32)
-@row("FusedBatchNormGradV2 FusedBatchNormGradV3", _SINGLE_AND_HALF)
+@row(
+    "FusedBatchNormGradV2 FusedBatchNormGradV3", _SINGLE_AND_HALF, rich=9
+)  # half has its own branch for each layout
 def batch_norm_backward(op: Op, d: Draw) -> Scenarios:
     forward = Op(op.name.replace("Grad", ""))
     for name, shape, channels, attrs in _settings(op, d):

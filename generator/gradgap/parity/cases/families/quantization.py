@@ -40,6 +40,7 @@ def quantize_and_dequantize(op: Op, d: Draw) -> Scenarios:
     yield "per-channel", op(d.distinct(shape), *_range(d, [shape[1]]), *bits, range_given=True, axis=1)
     yield "first-axis", op(d.distinct(shape), *_range(d, [shape[0]]), *bits, range_given=True, axis=0)
     yield "defaults", op(d.distinct([9]), *_range(d, []), *bits)
+    yield "beyond-both-ends", op(d.of(d.array([3]) / 4 + [-2, 0, 2]), *_range(d, []), *bits, range_given=True)
     attrs = {} if bits else {"num_bits": 4, "round_mode": "HALF_UP"}
     unusual = {"signed_input": False, "narrow_range": True, "range_given": False, **attrs}
     yield "unusual", op(d.distinct([9]), *_range(d, []), *bits, **unusual)

@@ -1,0 +1,111 @@
+"""Register() and Repair() in programs that use the binding's ordinary API."""
+
+import json
+import subprocess
+
+import numpy as np
+import pytest
+
+from gradgap import paths
+from gradgap.parity.dotnet_side import build_program, read_sources
+from gradgap.sources import records
+from gradgap.sources.native import native_library
+from gradgap.sources.tf_private import tf
+
+RELEASES = ["0.60.0", "0.110.4", "0.150.0"]
+PROGRAM = """
+using System; using System.Linq; using System.Runtime.InteropServices; using System.Text.Json;
+using System.Threading.Tasks; using Tensorflow; using static Tensorflow.Binding;
+
+static class Program
+{
+    static void Main(string[] args)
+    {
+        var native = NativeLibrary.Load(args[0]);
+        NativeLibrary.SetDllImportResolver(typeof(ops).Assembly, (_, _, _) => native);
+        Console.WriteLine(JsonSerializer.Serialize(args[1] == "loss" ? MaskedLoss() : Registering()));
+    }
+
+    static object MaskedLoss()
+    {
+        object Try()
+        {
+            var weights = tf.Variable(new[] { 0.5f, -1f, 2f });
+            var mask = tf.constant(new[,] { { 1f, 0f, 1f }, { 0f, 1f, 1f } });
+            try
+            {
+                using var tape = tf.GradientTape();
+                var w = weights.AsTensor();
+                var loss = tf.reduce_sum(tf.square(tf.stack(new[] { w * 3f, w * w })) * mask);
+                return tape.gradient(loss, weights).numpy().ToArray<float>();
+            }
+            catch (Exception error)
+            {
+                return error.Message;
+            }
+        }
+        var before = Try();
+        GradGap.Gradients.Register();
+        return new { before, after = Try() };
+    }
+
+    static object Registering()
+    {
+        ops.RegisterFromAssembly();
+        Func<Operation, Tensor[], Tensor[]> mine = (op, grads) => grads;
+        ops.RegisterGradientFunction("Elu", mine);
+        ops.RegisterGradientFunction("MatMul", mine);
+        var before = ops.gradientFunctions.ToArray();
+        var threads = Enumerable.Range(0, 8).Select(_ => Task.Factory.StartNew(GradGap.Gradients.Register, TaskCreationOptions.LongRunning)).ToArray();
+        var added = threads.SelectMany(thread => thread.Result).ToArray();
+        var untouched = before.All(pair => ReferenceEquals(ops.gradientFunctions[pair.Key], pair.Value));
+        string stub = null;
+        try { ops.gradientFunctions["While"](null, null); } catch (NotImplementedException error) { stub = error.Message; }
+        var repaired = GradGap.Gradients.Repair();
+        return new { added, untouched, stub, repaired, again = GradGap.Gradients.Repair() };
+    }
+}
+"""
+
+
+@pytest.fixture
+def run(dotnet, real_binding):
+    def run(release, what):
+        program = build_program(
+            dotnet, real_binding(release), {**read_sources(paths.LIBRARY), "Program.cs": PROGRAM}
+        )
+        command = [dotnet.executable, program, native_library(), what]
+        done = subprocess.run(command, env=dotnet.env(), capture_output=True, text=True, timeout=300)
+        assert done.stdout, done.stderr
+        return json.loads(done.stdout.splitlines()[-1])
+
+    return run
+
+
+def test_a_masked_loss_that_stacks_on_0_60(run):
+    w = tf.Variable([0.5, -1.0, 2.0])
+    with tf.GradientTape() as tape:
+        loss = tf.reduce_sum(tf.square(tf.stack([w * 3, w * w])) * [[1, 0, 1], [0, 1, 1]])
+    result = run("0.60.0", "loss")
+    assert result["before"] == "The given key 'Pack' was not present in the dictionary."
+    np.testing.assert_allclose(result["after"], tape.gradient(loss, w), rtol=1e-5)
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_each_key_is_added_once_and_only_faulty_built_ins_are_replaced(run, release):
+    result = run(release, "register")
+    missing = records.load_tensorflow().gradients.keys() - records.load_release(release).keys
+    assert sorted(result["added"]) == sorted(missing - {"Elu"})
+    assert result["untouched"] and result["stub"].startswith("No gradient for While: ")
+    tape = set() if release == "0.60.0" else {"GradientTape"}
+    assert set(result["repaired"]) == (records.load_audits()[release].faulty - {"MatMul"}) | tape
+    assert result["again"] == []
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_library_compiles_as_csharp_9_without_a_warning(dotnet, real_binding, tmp_path, release):
+    sources = [paths.LIBRARY / name for name in read_sources(paths.LIBRARY)]
+    flags = ["-langversion:9", "-warn:9", "-warnaserror", "-nullable:enable", f"-doc:{tmp_path / 'docs.xml'}"]
+    assert dotnet.compile(
+        sources, tmp_path / "GradGap.dll", real_binding(release).assemblies, extra_flags=flags
+    ).exists()

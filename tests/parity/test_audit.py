@@ -1,0 +1,99 @@
+"""The audit of the binding as shipped."""
+
+import re
+import subprocess
+import textwrap
+
+import pytest
+
+from gradgap.parity.audit import audit
+from gradgap.parity.dotnet_side import build_program
+from gradgap.parity.run import Subject, run_parity
+from gradgap.sources import records
+from gradgap.sources.native import native_library
+
+KNOWN_FAULTS = {
+    ("MatMul", "wrong-value"),
+    ("BatchMatMul", "wrong-value"),
+    ("GatherV2", "null"),
+    ("Conv2DBackpropInput", "wrong-value"),
+    ("StridedSliceGrad", "null"),
+    ("Einsum", "wrong-shape"),
+    ("SparseSoftmaxCrossEntropyWithLogits", "wrong-value"),
+    ("Sqrt", "wrong-value"),
+    ("Mul", "wrong-value"),
+    ("Tile", "throws"),
+    ("Pow", "throws"),
+    ("Sum", "throws"),
+}
+
+PROGRAM = """
+using System; using System.Linq; using System.Runtime.InteropServices; using Tensorflow; using static Tensorflow.Binding;
+static class Program
+{
+    static void Main(string[] args)
+    {
+        var native = NativeLibrary.Load(args[0]);
+        NativeLibrary.SetDllImportResolver(typeof(ops).Assembly, (_, _, _) => native);
+        foreach (var snippet in new Action[] { %s })
+        {
+            Console.WriteLine("====");
+            try { snippet(); } catch (Exception error) { Console.WriteLine(error.GetBaseException().Message + " " + error.GetBaseException().GetType().Name); }
+            tf.GetTapeSet().Clear();
+            while (!tf.Context.executing_eagerly())
+                tf.Context.restore_mode();
+        }
+    }
+}
+"""
+
+
+def test_the_record_has_the_known_faults():
+    recorded = records.load_audits()["0.150.0"]
+    assert {(each.op, each.kind) for each in recorded.findings} >= KNOWN_FAULTS
+    assert "Relu" in set(recorded.audited) - recorded.faulty
+
+
+def test_a_live_audit_finds_them_with_a_third_opinion(subject, harness, tensorflow):
+    ops = ["MatMul", "GatherV2", "Relu"]
+    results = run_parity(Subject(subject.binding, is_stock=True), harness, tensorflow, ops)
+    findings = {
+        (each.op, each.kind): each for each in audit(results, harness.python, tensorflow.op_defs).findings
+    }
+    assert results.verified == {"Relu"}
+    assert findings["MatMul", "wrong-value"].finite_differences == "agree with Python"
+    assert "null" in findings["GatherV2", "null"].binding
+
+
+def test_the_snippets_reproduce_their_faults(subject, dotnet):
+    findings = [each for each in records.load_audits()["0.150.0"].findings if "GradGap" not in each.snippet]
+    source = PROGRAM % ", ".join(f"() =>\n{{\n{textwrap.indent(each.snippet, '    ')}}}" for each in findings)
+    command = [
+        dotnet.executable,
+        build_program(dotnet, subject.binding, {"Program.cs": source}),
+        native_library(),
+    ]
+    printed = subprocess.run(command, env=dotnet.env(), capture_output=True, text=True, timeout=300).stdout
+    outputs = printed.split("====\n")[1:]
+    pairs = zip(findings, outputs, strict=True)
+    missed = [
+        f"{each.op} {each.case}: {each.binding} but {output}"
+        for each, output in pairs
+        if not reproduces(each, output)
+    ]
+    assert not missed, "\n".join(missed)
+
+
+def reproduces(finding, output):
+    if finding.kind == "throws":
+        return output.split()[-1] == finding.binding.partition(":")[0]
+    if finding.kind == "null":
+        return "null" in output.split()
+    if finding.kind == "wrong-dtype":
+        return "TF_FLOAT" in output
+    # The first number of each gradient is the one that the audit saw.
+    seen = re.findall(r"= \[*(nan|-?[\d.]+(?:e-?\d+)?)", finding.binding)
+    printed = re.findall(r"Real \([^)]*\) \[(NaN|-?[\d.]+(?:E-?\d+)?)", output)
+    return bool(seen) and list(map(float, printed)) == pytest.approx(
+        list(map(float, seen)), rel=2e-3, nan_ok=True
+    )

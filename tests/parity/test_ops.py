@@ -1,0 +1,57 @@
+"""Parity on the real binding, one test for each op."""
+
+import pytest
+
+from gradgap.parity.cases import cases_for, ops_with_cases
+from gradgap.parity.dotnet_side import Setup
+from gradgap.parity.results import EAGER
+from gradgap.parity.run import run_parity, stands_alone
+from gradgap.sources import records
+
+# The gate runs seed 0; this draws other shapes, attributes and list lengths.
+SEED = 1
+
+
+def failures(comparisons):
+    assert comparisons
+    return [f"{each.op} {each.name}: {each.failure.detail}" for each in comparisons if each.failure]
+
+
+@pytest.mark.parametrize("op", sorted(ops_with_cases()))
+def test_parity(subject, harness, tensorflow, op):
+    assert failures(run_parity(subject, harness, tensorflow, [op], [SEED]).comparisons) == []
+
+
+def test_register_alone_is_enough_for_the_missing_gradients(harness, tensorflow):
+    missing = ops_with_cases() - records.load_release("0.150.0").keys
+    cases = [
+        case for op in sorted(missing) for case in cases_for(tensorflow.op_defs[op])[:2] if stands_alone(case)
+    ]
+    assert len({case.op for case in cases}) > 230
+    assert (
+        failures([each for batch in harness.run(cases, Setup.REGISTER, [EAGER, "graph"]) for each in batch])
+        == []
+    )
+
+
+@pytest.mark.parametrize(
+    "op", ["Svd", "Qr", "ExtractImagePatches", "BatchMatMulV2", "Prod", "GatherV2", "Einsum", "SplitV"]
+)
+def test_unknown_rank(harness, tensorflow, op):
+    batches = harness.run(cases_for(tensorflow.op_defs[op]), Setup.REPAIR, ["graph-unknown-rank"])
+    assert failures([each for batch in batches for each in batch]) == []
+
+
+def test_the_tape_fault_is_there_until_repaired(harness, tensorflow):
+    programs = [
+        case
+        for op in sorted(ops_with_cases())
+        for case in cases_for(tensorflow.op_defs[op])
+        if case.name.startswith("program-")
+    ]
+    registered = [each for batch in harness.run(programs, Setup.REGISTER, [EAGER]) for each in batch]
+    faulty = [
+        each.case for each in registered if each.failure and "Invalid tape state" in each.failure.detail
+    ]
+    assert len({case.op for case in faulty}) >= 3
+    assert failures([each for batch in harness.run(faulty, Setup.REPAIR) for each in batch]) == []
