@@ -112,6 +112,7 @@ def _count(timer: Timer, seconds: float) -> int:
 
 
 def time_ops(plan: Plan, chosen: Iterable[Workload]) -> Times:
+    tf.get_logger().setLevel("ERROR")  # some gradients call deprecated functions
     chosen = list(chosen)
     with running(Setup.STOCK) as ask:
         # .NET optimises a method in stages, each after 30 calls and a quiet moment.
@@ -120,8 +121,10 @@ def time_ops(plan: Plan, chosen: Iterable[Workload]) -> Times:
                 for timer in _timers(ask, workload, plan).values():
                     timer(40)
             time.sleep(0.5)
-        times = {each.op: _rounds(_timers(ask, each, plan), plan) for each in chosen}
-    _print(times)
+        times = {}
+        for each in chosen:
+            times[each.op] = _rounds(_timers(ask, each, plan), plan)
+            _print(each.op, times[each.op])
     return times
 
 
@@ -134,10 +137,9 @@ def _ratios(times: Times, other: str) -> dict[str, float]:
     }
 
 
-def _print(times: Times) -> None:
-    for op, sides in times.items():
-        shown = ", ".join(f"{side} {statistics.median(each) * 1e6:,.0f} us" for side, each in sides.items())
-        print(f"{op:<36} {shown or 'Python cannot run it on these inputs'}")
+def _print(op: str, sides: dict[str, list[float]]) -> None:
+    shown = ", ".join(f"{side} {statistics.median(each) * 1e6:,.0f} us" for side, each in sides.items())
+    print(f"{op:<36} {shown or 'Python cannot run it on these inputs'}", flush=True)
 
 
 def _median(name: str, ratios: dict[str, float], target: float) -> Result:

@@ -11,6 +11,10 @@ from gradgap.model.results import Treatment
 from gradgap.sources import records
 from gradgap.sources.tf_private import op_def_registry, tf
 
+_RANDOM = np.random.default_rng(0)
+# On a large input these need the cube or the fourth power of its side in memory, in Python too.
+_EXPLODING = ("Diag", "MatrixDiag", "MatrixSquareRoot")
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -24,7 +28,7 @@ def workloads(side: int) -> list[Workload]:
     treatments = {op: each.treatment for op, each in records.load_generated().items()}
     ops = [op for op, treatment in treatments.items() if treatment in (Treatment.TRACED, Treatment.RULE)]
     found = {each.op: each for each in (*_plain(ops, side), *_layers(side))}
-    return [found[op] for op in ops if op in found]
+    return [found[op] for op in ops if op in found and not (side > 8 and op in _EXPLODING)]
 
 
 def draw(*shape: int) -> np.ndarray:
@@ -32,14 +36,12 @@ def draw(*shape: int) -> np.ndarray:
     return _RANDOM.uniform(0.1, 0.9, shape).astype(np.float32)
 
 
-_RANDOM = np.random.default_rng(0)
-
-
 def _plain(ops: list[str], side: int) -> Iterator[Workload]:
     """Every op from one or two tensors to one, all of one type, that needs no attribute."""
-    # A heavy diagonal would leave the domain of others, so matrix ops get their own well-conditioned input.
     first, second = draw(side, side), draw(side, side)
+    # Linear algebra on a random matrix overflows. The first row of a banded one is its diagonal.
     definite = (first + first.T) / side + 2 * np.eye(side, dtype=np.float32)
+    banded = np.vstack([first[:1] + 2, first[1:] / side])
     for op in ops:
         definition = op_def_registry.get(op)
         if not hasattr(tf.raw_ops, op) or definition.is_stateful or definition.HasField("deprecation"):
@@ -54,7 +56,8 @@ def _plain(ops: list[str], side: int) -> Iterator[Workload]:
             and not op.endswith("Grad")
         ):
             is_algebra = op == "Cholesky" or op.startswith("Matrix")
-            yield Workload(op, [definite if is_algebra else first, second][: len(inputs)])
+            main = banded if op.startswith("Banded") else definite if is_algebra else first
+            yield Workload(op, [main, second][: len(inputs)])
 
 
 def _layers(side: int) -> Iterator[Workload]:
