@@ -23,10 +23,12 @@ def describe(result: Result) -> str:
     if missing := _MISSING.search(result.failure):
         return f"no gradient for {missing[1]}"
     if result.failure:
-        return f"throws `{' '.join(result.failure.split())[:60]}`"
+        kind, _, message = " ".join(result.failure.split()).partition(": ")
+        return f"throws `{message if 0 < len(message) < 30 else kind[:80]}`"
     if result.wrong:
         return f"{len(result.wrong)} of {len(result.errors)} wrong"
-    return f"match ({max(result.errors.values()):.0e})"
+    worst = max(result.errors.values())
+    return f"match ({worst:.0e})" if worst else "match (exact)"
 
 
 def row(*cells: object) -> None:

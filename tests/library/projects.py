@@ -1,0 +1,34 @@
+"""Builds and runs .NET projects as a user does. Callers have the `feed` fixture, so NuGet stays local."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+from gradgap import paths
+from gradgap.sources.dotnet import Dotnet, error_lines
+from gradgap.sources.native import native_library
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def copy(folder: Path, to: Path) -> Path:
+    return shutil.copytree(folder, to, ignore=shutil.ignore_patterns("bin", "obj"))
+
+
+def copy_library(to: Path) -> Path:
+    return copy(paths.LIBRARY, to)
+
+
+def build(dotnet: Dotnet, project: Path, *options: str) -> Path:
+    """The project's assembly. A warning fails the build."""
+    # Without ICU the compiler warns about the language that gradgap asks for.
+    command = ["build", "-warnaserror", "-p:PreferredUILang=", *options]
+    done = dotnet.run(command, what="dotnet build", timeout=600, cwd=project)
+    assert done.returncode == 0, error_lines(done.stdout)
+    return project / "bin" / "Debug" / dotnet.target_framework / f"{project.name}.dll"
+
+
+def run(dotnet: Dotnet, program: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+    env = {**dotnet.env(), "GRADGAP_NATIVE": str(native_library()), "TF_CPP_MIN_LOG_LEVEL": "3"}
+    command = [str(dotnet.executable), str(program), *arguments]
+    return subprocess.run(command, env=env, capture_output=True, encoding="utf-8", timeout=600)
