@@ -51,11 +51,11 @@ namespace GradGap
         /// <summary>A shape with the reduced axes set to 1.</summary>
         public static Tensor ReducedShape(Tensor shape, Tensor axes)
         {
-            var input_shape = Cast(shape, TF_INT32);
-            var y = raw_ops.size(input_shape);
-            var axes2 = raw_ops.floor_mod(raw_ops.add_v2(Cast(axes, TF_INT32), y), y);
-            return raw_ops.dynamic_stitch(new[] { raw_ops.range(Constant(0), y, Constant(1)), axes2 },
-                new[] { input_shape, raw_ops.fill(raw_ops.reshape(raw_ops.shape(axes2), Vector(-1)), Constant(1)) });
+            var sizes = Cast(shape, TF_INT32);
+            var rank = raw_ops.size(sizes);
+            var positions = raw_ops.floor_mod(Cast(axes, TF_INT32), rank);
+            return raw_ops.dynamic_stitch(new[] { raw_ops.range(Constant(0), rank, Constant(1)), positions },
+                new[] { sizes, raw_ops.ones_like(positions) });
         }
 
         /// <summary>x[start:]</summary>

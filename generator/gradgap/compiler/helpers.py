@@ -15,7 +15,6 @@ from gradgap.model.op_def import COMPLEXES, FLOATS
 from gradgap.sources.tf_private import array_ops, math_ops, tf
 
 _tensorflow_cast = math_ops.cast
-_tensorflow_reduced_shape = math_ops.reduced_shape
 _tensorflow_matrix_transpose = array_ops.matrix_transpose
 
 
@@ -34,6 +33,14 @@ def _cast_body(x: TracedTensor, dtype: Node) -> Any:
 
 def _conj_body(x: TracedTensor) -> Any:
     return tf.raw_ops.Conj(input=x) if decide(ir.one_of(x.dtype_node, (*COMPLEXES, "variant"))) else x
+
+
+def _reduced_shape_body(shape: TracedTensor, axes: TracedTensor) -> Any:
+    # Not TensorFlow's own, whose result has another dtype in newer releases.
+    sizes = cast(shape, tf.int32)
+    rank = tf.size(sizes)
+    positions = cast(axes, tf.int32) % rank
+    return tf.dynamic_stitch([tf.range(rank), positions], [sizes, tf.raw_ops.OnesLike(x=positions)])
 
 
 def _unbroadcast_body(grad: TracedTensor, x: TracedTensor) -> Any:
@@ -57,7 +64,7 @@ HELPERS = {
     "reduced_shape": Helper(
         "A shape with the reduced axes set to 1.",
         {"shape": ir.TENSOR, "axes": ir.TENSOR},
-        _tensorflow_reduced_shape,
+        _reduced_shape_body,
     ),
     "unbroadcast": Helper(
         "Sums grad over the axes along which x was broadcast.",

@@ -58,6 +58,7 @@ def trace_helper(name: str) -> ir.Function:
 
     with tracing(Traced(inspect.unwrap(helper.body).__code__.co_filename)):
         program = merge(explore(lambda: _run_path(run, quotes_errors=True), {}), traced().names)
+    assert not program.guards, f"the helper {name} must work for every input"
     return ir.Function(name, helper.summary, tuple(ports), program)
 
 

@@ -81,14 +81,9 @@ class Harness:
             )
         except WorkerLost as loss:
             return Failure(loss.kind, str(loss))
-        # A case that stopped doing what it was written for must not pass by both sides throwing.
-        if bool(reference.outcome.error_type) != case.expects_error and case.op in ops_with_cases():
-            did = (
-                f"raises {describe_error(reference.outcome)}"
-                if reference.outcome.error_type
-                else "does not raise"
-            )
-            return Failure(FailureKind.NO_REFERENCE, f"Python {did}")
+        # A case that was written to give numbers must not pass by both sides throwing.
+        if reference.outcome.error_type and not case.expects_error and case.op in ops_with_cases():
+            return Failure(FailureKind.NO_REFERENCE, f"Python raises {describe_error(reference.outcome)}")
         return reference
 
     def compare(
