@@ -50,6 +50,7 @@ def pull_request(plan: Plan, evidence: Evidence) -> PullRequest:
         entries=entries,
         tensorflow=plan.tensorflow,
         has_support=any("Seam." in each.place.text or "raw_ops." in each.place.text for each in plan.patched),
+        has_values=any(each.samples for each in plan.patched),
         uses_records=any("Recorded" in entry.before + entry.after for entry in entries),
         release=evidence.release,
         build=evidence.run.binding if evidence.run and any(map(evidence.ran, ops)) else None,
