@@ -15,6 +15,9 @@ from tests.models.binding_side import MODES, BindingSide
 from tests.models.export import Exported, export
 from tests.models.zoo import MODELS
 
+# Keras 2 passes a float to randrange once it has a seed.
+pytestmark = pytest.mark.filterwarnings("ignore:non-integer arguments to randrange")
+
 Export = Callable[[str], Exported]
 
 
