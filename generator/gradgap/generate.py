@@ -37,4 +37,6 @@ def generate(
         ops = sorted(wanted & installed.gradients.keys())
     require_known_ops(ops, installed.gradients, what="TensorFlow registers no gradient for")
     library = compile_library(ops, native=records.load_tensorflow())
-    return Generation(library, render_library(library, faulty))
+    # A user's gradient takes the place of the binding's, as it did of TensorFlow's.
+    replaced = {version: each | users_own(installed) for version, each in faulty.items()}
+    return Generation(library, render_library(library, replaced))

@@ -73,6 +73,12 @@ def static_sizes(op, grad):
 
 
 @on("LeakyRelu")
+def shape_comparisons(op, grad):
+    shape = op.inputs[0].shape
+    return grad * (1 + (shape == tf.TensorShape([1])) + 2 * (shape[:1] == (2,)) + 4 * (shape != grad.shape))
+
+
+@on("LeakyRelu")
 def shape_as_list(op, grad):
     dims = op.inputs[0].get_shape().as_list()
     total = tf.reduce_sum(grad, list(range(len(dims) - 1)))
@@ -175,6 +181,11 @@ def bounded_fold(op, grad):
 @on("AddN")
 def bounded_late_threshold(op, grad):
     return [grad * (2 if len(op.inputs) > 50 else 1)] * len(op.inputs)
+
+
+@on("AddN")
+def bounded_huge_threshold(op, grad, limit=1200):
+    return [grad * (2 if len(op.inputs) > limit else 1)] * len(op.inputs)
 
 
 @on("LeakyRelu")

@@ -12,7 +12,7 @@ from gradgap.compiler.ir import Kind, Program
 from gradgap.compiler.library import Gradient, Library
 from gradgap.compiler.paths import NotCompilable
 from gradgap.compiler.rules import RULES
-from gradgap.compiler.stubs import reason_before_tracing, reason_from_guards
+from gradgap.compiler.stubs import reason_after_tracing, reason_before_tracing
 from gradgap.compiler.target import Target
 from gradgap.compiler.trace import trace_gradient, trace_helper
 from gradgap.model.op_def import OpDef
@@ -70,17 +70,17 @@ def _compile(op: str, function: Callable[..., Any] | None, target: Target) -> Gr
             raise NotCompilable(f"TensorFlow {target.native.version} has no such op")
         if reason := reason_before_tracing(op_def, is_tensorflows):
             raise NotCompilable(reason)
-        program = _trace(op_def, rule.function if rule else function)
+        program = _trace(op_def, rule.function if rule else function, is_tensorflows)
     except NotCompilable as refusal:
         return Gradient(Generated(op, Treatment.STUB, str(refusal)), source, op_def)
     summary = Generated(op, Treatment.RULE, rule.reason) if rule else Generated(op, Treatment.TRACED)
     return Gradient(summary, source, op_def, program)
 
 
-def _trace(op_def: OpDef, function: Callable[..., Any]) -> Program:
+def _trace(op_def: OpDef, function: Callable[..., Any], is_tensorflows: bool) -> Program:
     """Unknown shapes come first: what compiles with them works in every graph."""
     for sees_shapes in (op_def.name in _NEEDS_STATIC_SHAPES, True):
         program = trace_gradient(op_def, function, sees_shapes)
         if program.result is not None or all(guard.refusal.is_disabled for guard in program.guards):
             return program
-    raise NotCompilable(reason_from_guards(program.guards))
+    raise NotCompilable(reason_after_tracing(op_def.name, program.guards, is_tensorflows))

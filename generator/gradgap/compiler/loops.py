@@ -3,12 +3,13 @@
 The loops are guessed from one long trace, then proved against real traces at other lengths.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from gradgap.compiler import ir
 from gradgap.compiler.fold import fold
 from gradgap.compiler.forward_op import Signature, port
 from gradgap.compiler.ir import Kind, Node, Program
+from gradgap.compiler.paths import NOT_TRACED
 from gradgap.compiler.recorder import target
 
 Lengths = Mapping[Node, int]
@@ -20,7 +21,7 @@ _LONGEST_CHECK = 1100
 
 
 def for_any_length(
-    signature: Signature, trace: Callable[[Lengths], Program], thresholds: Iterable[int]
+    signature: Signature, trace: Callable[[Lengths], Program], thresholds: Collection[int]
 ) -> Program | None:
     """None when no loop reproduces the traces. `thresholds` are the numbers in the function's code."""
     counts = list(signature.lengths.values())
@@ -41,6 +42,10 @@ def for_any_length(
             if size > 2 or len(counts) > 1:
                 return None
             general = _with_special_case(general, ir.one_of(count, [size]), traced)
+    if limit := min((n for n in thresholds if _LONGEST_CHECK <= n < 2**31), default=None):
+        refusal = ir.Refusal(ir.literal(NOT_TRACED, "string"))
+        unchecked = [ir.Guard(ir.primitive(">=", "bool", count, ir.integer(limit)), refusal) for count in counts]
+        general = Program((*unchecked, *general.guards), general.result, general.names)
     return general.rewrite(lambda node: _whole_list(node, signature))
 
 

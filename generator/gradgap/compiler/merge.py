@@ -94,6 +94,16 @@ def _few_cut_points(then: Node, otherwise: Node) -> frozenset[tuple[Node, Node]]
     return frozenset(cuts if is_one_to_one and are_small and saves_enough else ())
 
 
+def _replace(root: Node, replacements: Mapping[Node, Node]) -> Node:
+    @cache
+    def visit(node: Node) -> Node:
+        if node in replacements:
+            return replacements[node]
+        return node.with_args(map(visit, node.args)) if node.holds_tensors and node.args else node
+
+    return visit(root) if replacements and root.holds_tensors else root
+
+
 class _Merger:
     def __init__(self, subject: Node, names: dict[Node, str]) -> None:
         self._subject = subject
@@ -148,17 +158,27 @@ class _Merger:
             return ir.select(condition, then, otherwise)
         cuts = _few_cut_points(then, otherwise)
         done: dict[tuple[Node, Node], Node] = {}
+        shared: tuple[dict[Node, Node], dict[Node, Node]] = ({}, {})
 
         def join(first: Node, second: Node) -> Node:
             pair = (first, second)
             if pair not in done:
                 if first is second or not first.holds_tensors or pair in (cuts or self._cut_points(*pair)):
-                    done[pair] = ir.select(condition, first, second)
+                    sides = pair if first is second else map(_replace, pair, shared)
+                    done[pair] = ir.select(condition, *sides)
                 else:
                     done[pair] = first.with_args(map(join, first.args, second.args))
                 self._named(done[pair], first)
             return done[pair]
 
+        joined = join(then, otherwise)
+        # An op that runs outside the branch anyway, with merged attributes, must not run again inside it.
+        for pair, node in done.items():
+            if node.kind is Kind.OP and pair[0] is not pair[1] and not self._cut_points(*pair):
+                shared[0][pair[0]] = shared[1][pair[1]] = node
+        if not shared[0]:
+            return joined
+        done.clear()
         return join(then, otherwise)
 
     def _cut_points(self, first: Node, second: Node) -> frozenset[tuple[Node, Node]]:

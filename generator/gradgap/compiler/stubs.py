@@ -42,10 +42,14 @@ def reason_before_tracing(op_def: OpDef, is_tensorflows: bool) -> str | None:
         return None
     if any(attr.type in ("func", "list(func)") for attr in op_def.attrs):
         return "it takes a function, which would have to be differentiated at run time"
-    return _KNOWN_REASONS.get(op_def.name)
+    # What Python only fails to implement is traced all the same, as a newer release may have it.
+    reason = _KNOWN_REASONS.get(op_def.name)
+    return None if reason == _RAISES else reason
 
 
-def reason_from_guards(guards: Sequence[Guard]) -> str:
+def reason_after_tracing(op: str, guards: Sequence[Guard], is_tensorflows: bool) -> str:
+    if is_tensorflows and op in _KNOWN_REASONS:
+        return _KNOWN_REASONS[op]
     messages = [
         " ".join(node.tag for node in walk(guard.refusal.message) if node.type == "string" and not node.args)
         for guard in guards

@@ -319,7 +319,7 @@ class Items(Symbol):
         return self._joined(other, self)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, list | tuple | Items):
+        if not isinstance(other, list):
             return False
         node = other.node if is_symbol(other) else self._list_node(other)  # type: ignore[union-attr]
         if node is None or node.type != self.node.type:
@@ -344,6 +344,12 @@ class Shape(Items):
 
     def __bool__(self) -> bool:
         return True
+
+    def __eq__(self, other: Any) -> bool:
+        is_sequence = isinstance(other, list | tuple) or hasattr(other, "as_list")
+        return is_sequence and super().__eq__(other if is_symbol(other) else list(other))
+
+    __hash__ = Symbol.__hash__
 
     def as_list(self) -> Items:
         return Items(self.node)

@@ -4,13 +4,14 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cached_property
 from types import FrameType
 from typing import Any
 
 from gradgap.compiler import ir
 from gradgap.compiler.callers import is_library, traced, wants_static_shapes
 from gradgap.compiler.ir import Kind, Node
-from gradgap.compiler.paths import OTHER, Unsupported, current
+from gradgap.compiler.paths import OTHER, Unsupported, current, decide
 from gradgap.compiler.symbols import Number, Shape
 from gradgap.model.op_def import INEXACT
 from gradgap.sources.tf_private import ops, tf
@@ -72,6 +73,14 @@ class TracedTensor(tf.Tensor):  # type: ignore[misc]
     @property
     def ndim(self) -> Any:
         return self._shape_for(sys._getframe(1)).rank
+
+    @cached_property  # TensorFlow also sets it, on the zeros that it makes
+    def _is_zeros_tensor(self) -> bool:
+        """TensorFlow asks this of an output's gradient, to skip the work for an unused output."""
+        is_gradient = self.node.kind is Kind.PORT and self.node.tag[0] == "grad"
+        return is_gradient and decide(
+            ir.primitive("is_unused", "bool", ir.literal(self.node.tag[1], "string"))
+        )
 
     def set_shape(self, shape: Any) -> None:
         """Shapes are inferred again when the C# builds its graph."""

@@ -1,7 +1,8 @@
 """Traces one Python function into one program."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import CodeType
 from typing import Any
 
@@ -24,7 +25,8 @@ from gradgap.model.op_def import OpDef
 def trace_gradient(op_def: OpDef, function: Callable[..., Any], sees_shapes: bool = False) -> Program:
     signature = Signature(op_def)
     dtype_options.set(signature.dtype_options)
-    code, module_globals = _code_and_globals(function)
+    inner = inspect.unwrap(getattr(function, "func", function))
+    code, module_globals = getattr(inner, "__code__", None), getattr(inner, "__globals__", {})
     is_ours = code is not None and is_library(code.co_filename)
 
     def run() -> Node:
@@ -36,7 +38,7 @@ def trace_gradient(op_def: OpDef, function: Callable[..., Any], sees_shapes: boo
             return merge(explore(lambda: _run_path(run, quotes_errors=not is_ours), known), traced().names)
 
     def trace_all() -> Program:
-        thresholds = set(_numbers_in(code, module_globals, set())) if code else set()
+        thresholds = set(_numbers_in(inner, module_globals, set())) if signature.lengths else set()
         looped = for_any_length(signature, trace, thresholds) if signature.lengths else None
         return looped or trace({})
 
@@ -62,22 +64,23 @@ def trace_helper(name: str) -> ir.Function:
     return ir.Function(name, helper.summary, tuple(ports), program)
 
 
-def _code_and_globals(function: Any) -> tuple[CodeType | None, dict[str, Any]]:
-    function = inspect.unwrap(getattr(function, "func", function))
-    return getattr(function, "__code__", None), getattr(function, "__globals__", {})
-
-
-def _numbers_in(code: CodeType, module_globals: dict[str, Any], seen: set[CodeType]) -> Iterator[int]:
-    """The integers that a function, and those it calls in its module, could compare a length with."""
-    if code in seen:
+def _numbers_in(value: Any, module_globals: dict[str, Any], seen: set[int]) -> Iterator[int]:
+    """The whole numbers that a function, and those it calls in its module, could compare a length with."""
+    if id(value) in seen:
         return
-    seen.add(code)
-    for value in (*code.co_consts, *(module_globals.get(name) for name in code.co_names)):
-        if inspect.isfunction(value) and value.__globals__ is module_globals:
-            value = value.__code__
-        if isinstance(value, CodeType):
-            yield from _numbers_in(value, module_globals, seen)
-        yield from (each for each in (value if type(value) is tuple else [value]) if type(each) is int)
+    seen.add(id(value))
+    parts: Iterable[Any] = ()
+    if type(value) in (int, float) and math.isfinite(value):
+        yield int(value)
+    elif type(value) in (tuple, list, set, frozenset):
+        parts = value
+    elif isinstance(value, CodeType):
+        parts = (*value.co_consts, *map(module_globals.get, value.co_names))
+    elif inspect.isfunction(value) and value.__globals__ is module_globals:
+        captured = inspect.getclosurevars(value).nonlocals.values()
+        parts = (value.__code__, value.__defaults__, *(value.__kwdefaults__ or {}).values(), *captured)
+    for part in parts:
+        yield from _numbers_in(part, module_globals, seen)
 
 
 def _run_path(run: Callable[[], Node], quotes_errors: bool) -> Program:

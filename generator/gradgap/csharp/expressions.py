@@ -68,7 +68,7 @@ class Expressions:
     def operand(self, node: Node) -> str:
         is_compound = node.kind in (Kind.SELECT, Kind.ONE_OF) or (
             node.kind is Kind.PRIMITIVE
-            and (node.tag in (*_INFIX, "<<", ">>", "negative") or self._is_infix_not(node))
+            and (node.tag in (*_INFIX, "<<", ">>", "negative", "is_unused") or self._is_infix_not(node))
         )
         return f"({self._text(node)})" if is_compound and not self._is_named(node) else self._text(node)
 
@@ -110,6 +110,13 @@ class Expressions:
             return output
         return grad if is_fixed and len(args) == 1 else f"{grad}.OrZeros({output})"
 
+    def _incoming(self, name: str) -> str:
+        """An output's gradient as it arrives, which may be null."""
+        outputs = self._forward.outputs if self._forward else ()
+        if any(arg.length_attr for arg in outputs):
+            return f"op.Gradient(grads, {syntax.string(name)})"
+        return f"grads[{[arg.name for arg in outputs].index(name)}]"
+
     def _constant(self, node: Node) -> str:
         values, dtype = node.args
         is_int32 = dtype is ir.literal("int32", "type")
@@ -147,6 +154,8 @@ class Expressions:
             if first.kind is Kind.ONE_OF:
                 return self._one_of(first, negated=True)
             return f" {_OPPOSITES[first.tag]} ".join(map(self.operand, first.args))
+        if name == "is_unused":
+            return f"{self._incoming(first.tag)} is null"
         if name in _INFIX:
             chains = first.kind is Kind.PRIMITIVE and first.tag == name and name in ("+", "*", "and", "or")
             left = self._text(first) if chains else self.operand(first)

@@ -18,20 +18,14 @@ namespace GradGap
             var matrix = op.inputs[0];
             var rhs = op.inputs[1];
             var output = op.outputs[0];
-            var grad = grads[0];
             var adjoint = op.Attr<bool>("adjoint");
             var lower = op.Attr<bool>("lower");
+            var grad_b = raw_ops.banded_triangular_solve(matrix, grads[0], lower: lower, adjoint: !adjoint);
             Tensor product;
             if (adjoint)
-            {
-                var grad_b = raw_ops.banded_triangular_solve(matrix, grad, lower: lower);
                 product = raw_ops.batch_mat_mul_v2(output, grad_b, adj_y: true);
-            }
             else
-            {
-                var grad_b = raw_ops.banded_triangular_solve(matrix, grad, lower: lower, adjoint: true);
                 product = raw_ops.batch_mat_mul_v2(grad_b, output, adj_y: true);
-            }
             var a_shape = raw_ops.shape(matrix);
             var difference = raw_ops.sub(Item(a_shape, -2), Constant(1));
             var results = lower ? new[] { raw_ops.neg(difference), Constant(0) } : new[] { Constant(0), difference };
@@ -40,9 +34,8 @@ namespace GradGap
             var b_shape = raw_ops.shape(rhs);
             var broadcast_axes = raw_ops.broadcast_gradient_args(Head(a_shape, -2), Head(b_shape, -2));
             var grad_a2 = raw_ops.reshape(raw_ops.sum(grad_a, broadcast_axes[0]), a_shape);
-            var grad_b2 = raw_ops.banded_triangular_solve(matrix, grad, lower: lower, adjoint: !adjoint);
-            var grad_b3 = raw_ops.reshape(raw_ops.sum(grad_b2, broadcast_axes[1]), b_shape);
-            return new[] { grad_a2, grad_b3 };
+            var grad_b2 = raw_ops.reshape(raw_ops.sum(grad_b, broadcast_axes[1]), b_shape);
+            return new[] { grad_a2, grad_b2 };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.linalg_grad._CholeskyGrad.</summary>
@@ -340,14 +333,14 @@ namespace GradGap
         {
             var matrix = op.inputs[0];
             var output = op.outputs[0];
-            var grad = grads[0];
             var adjoint = op.Attr<bool>("adjoint");
+            var grad_b = raw_ops.matrix_solve(matrix, grads[0], adjoint: !adjoint);
             Tensor product;
             if (adjoint)
-                product = raw_ops.batch_mat_mul_v2(output, raw_ops.matrix_solve(matrix, grad), adj_y: true);
+                product = raw_ops.batch_mat_mul_v2(output, grad_b, adj_y: true);
             else
-                product = raw_ops.batch_mat_mul_v2(raw_ops.matrix_solve(matrix, grad, adjoint: true), output, adj_y: true);
-            return new[] { raw_ops.neg(product), raw_ops.matrix_solve(matrix, grad, adjoint: !adjoint) };
+                product = raw_ops.batch_mat_mul_v2(grad_b, output, adj_y: true);
+            return new[] { raw_ops.neg(product), grad_b };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.linalg_grad._MatrixSolveLsGrad.</summary>
@@ -504,29 +497,22 @@ namespace GradGap
             var matrix = op.inputs[0];
             var rhs = op.inputs[1];
             var output = op.outputs[0];
-            var grad = grads[0];
             var adjoint = op.Attr<bool>("adjoint");
             var lower = op.Attr<bool>("lower");
+            var grad_b = raw_ops.matrix_triangular_solve(matrix, grads[0], lower: lower, adjoint: !adjoint);
             Tensor product;
             if (adjoint)
-            {
-                var grad_b = raw_ops.matrix_triangular_solve(matrix, grad, lower: lower);
                 product = raw_ops.batch_mat_mul_v2(output, grad_b, adj_y: true);
-            }
             else
-            {
-                var grad_b = raw_ops.matrix_triangular_solve(matrix, grad, lower: lower, adjoint: true);
                 product = raw_ops.batch_mat_mul_v2(grad_b, output, adj_y: true);
-            }
             var grad_a = raw_ops.matrix_band_part(raw_ops.neg(product), Constant(lower ? -1 : 0, TF_INT64),
                 Constant(lower ? 0 : -1, TF_INT64));
             var a_shape = raw_ops.shape(matrix);
             var b_shape = raw_ops.shape(rhs);
             var broadcast_axes = raw_ops.broadcast_gradient_args(Head(a_shape, -2), Head(b_shape, -2));
             var grad_a2 = raw_ops.reshape(raw_ops.sum(grad_a, broadcast_axes[0]), a_shape);
-            var grad_b2 = raw_ops.matrix_triangular_solve(matrix, grad, lower: lower, adjoint: !adjoint);
-            var grad_b3 = raw_ops.reshape(raw_ops.sum(grad_b2, broadcast_axes[1]), b_shape);
-            return new[] { grad_a2, grad_b3 };
+            var grad_b2 = raw_ops.reshape(raw_ops.sum(grad_b, broadcast_axes[1]), b_shape);
+            return new[] { grad_a2, grad_b2 };
         }
 
         /// <summary>Compiled from a rule that stands in for tensorflow.python.ops.linalg_grad._QrGrad.</summary>

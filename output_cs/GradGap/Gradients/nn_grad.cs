@@ -748,15 +748,22 @@ namespace GradGap
             var features = op.inputs[0];
             var backprop = op.outputs[1];
             var loss_grad = grads[0].OrZeros(op.outputs[0]);
-            var backprop_grad = grads[1].OrZeros(op.outputs[1]);
             var vec = raw_ops.expand_dims(loss_grad, Constant(-1));
-            var softmax = raw_ops.softmax(features);
-            var product = raw_ops.batch_mat_mul_v2(raw_ops.expand_dims(backprop_grad, Constant(1)),
-                raw_ops.expand_dims(softmax, Constant(2)));
-            var product2 = raw_ops.mul(raw_ops.sub(backprop_grad, raw_ops.squeeze(product, squeeze_dims: new long[] { 1 })),
-                softmax);
-            return new[] { raw_ops.add_v2(raw_ops.mul(vec, backprop), product2),
-                raw_ops.mul(vec, raw_ops.neg(raw_ops.log_softmax(features))) };
+            var grad = raw_ops.mul(vec, backprop);
+            Tensor grad2;
+            if (grads[1] is null)
+                grad2 = grad;
+            else
+            {
+                var backprop_grad = grads[1].OrZeros(op.outputs[1]);
+                var softmax = raw_ops.softmax(features);
+                var product = raw_ops.batch_mat_mul_v2(raw_ops.expand_dims(backprop_grad, Constant(1)),
+                    raw_ops.expand_dims(softmax, Constant(2)));
+                var product2 = raw_ops.mul(raw_ops.sub(backprop_grad,
+                    raw_ops.squeeze(product, squeeze_dims: new long[] { 1 })), softmax);
+                grad2 = raw_ops.add_v2(grad, product2);
+            }
+            return new[] { grad2, raw_ops.mul(vec, raw_ops.neg(raw_ops.log_softmax(features))) };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.nn_grad._SoftplusGrad.</summary>
@@ -795,14 +802,21 @@ namespace GradGap
             var features = op.inputs[0];
             var backprop = op.outputs[1];
             var loss_grad = grads[0].OrZeros(op.outputs[0]);
-            var backprop_grad = grads[1].OrZeros(op.outputs[1]);
             var grad = raw_ops.mul(raw_ops.expand_dims(loss_grad, Constant(-1)), backprop);
-            var softmax = raw_ops.softmax(features);
-            var product = raw_ops.batch_mat_mul_v2(raw_ops.expand_dims(backprop_grad, Constant(1)),
-                raw_ops.expand_dims(softmax, Constant(2)));
-            var product2 = raw_ops.mul(raw_ops.sub(backprop_grad, raw_ops.squeeze(product, squeeze_dims: new long[] { 1 })),
-                softmax);
-            return new[] { raw_ops.add_v2(grad, product2), null };
+            Tensor grad2;
+            if (grads[1] is null)
+                grad2 = grad;
+            else
+            {
+                var backprop_grad = grads[1].OrZeros(op.outputs[1]);
+                var softmax = raw_ops.softmax(features);
+                var product = raw_ops.batch_mat_mul_v2(raw_ops.expand_dims(backprop_grad, Constant(1)),
+                    raw_ops.expand_dims(softmax, Constant(2)));
+                var product2 = raw_ops.mul(raw_ops.sub(backprop_grad,
+                    raw_ops.squeeze(product, squeeze_dims: new long[] { 1 })), softmax);
+                grad2 = raw_ops.add_v2(grad, product2);
+            }
+            return new[] { grad2, null };
         }
 
         /// <summary>Compiled from tensorflow.python.ops.nn_grad._TopKGrad.</summary>

@@ -26,7 +26,7 @@ namespace GradGap
                     var (op, function) = (pair.Key, pair.Value);
                     // A gradient that the user registered is theirs, and stays.
                     if (ops.gradientFunctions.TryGetValue(op, out var present)
-                        && !(Array.IndexOf(replace, op) >= 0 && present?.Method.Module == typeof(ops).Module))
+                        && !(Array.IndexOf(replace, op) >= 0 && (present is null ? function != null : present.Method.Module == typeof(ops).Module)))
                         continue;
                     ops.gradientFunctions[op] = function is null ? null
                         : op == "Enter" && present != null ? OutsideLoops(function, present)
