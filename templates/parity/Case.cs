@@ -63,6 +63,9 @@ namespace GradGap.Parity
                 var attrs = step.GetProperty("attrs").EnumerateObject()
                     .SelectMany(attr => new[] { attr.Name, ReadAttr(attr.Value, signature.AttrType(attr.Name)) });
                 var call = new OpCall(signature, inputs.ToArray(), attrs.ToArray());
+                // This drops the cached kernel, so that it draws its first samples again.
+                if (signature.Definition.IsStateful && call.GivenAttrs.Contains("seed"))
+                    tf.Context.set_global_seed(null);
                 var outputs = Seam.Execute(call);
                 // As the binding's ExecuteOp does, record no attribute that was left at its default.
                 if (tf.Runner.MustRecordGradient())

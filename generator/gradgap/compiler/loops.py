@@ -44,7 +44,9 @@ def for_any_length(
             general = _with_special_case(general, ir.one_of(count, [size]), traced)
     if limit := min((n for n in thresholds if _LONGEST_CHECK <= n < 2**31), default=None):
         refusal = ir.Refusal(ir.literal(NOT_TRACED, "string"))
-        unchecked = [ir.Guard(ir.primitive(">=", "bool", count, ir.integer(limit)), refusal) for count in counts]
+        unchecked = [
+            ir.Guard(ir.primitive(">=", "bool", count, ir.integer(limit)), refusal) for count in counts
+        ]
         general = Program((*unchecked, *general.guards), general.result, general.names)
     return general.rewrite(lambda node: _whole_list(node, signature))
 

@@ -23,6 +23,8 @@ from gradgap.sources.dotnet import Dotnet
 DEFAULT_TIMEOUT = 60.0
 _MOST_RUNNERS = 2
 _LOOK_AHEAD = 256
+# What the runner says where an old release cannot even be asked for zeros.
+_NO_SUCH_OPTION = "This release's tape has no unconnected_gradients."
 
 
 class Harness:
@@ -109,6 +111,8 @@ class Harness:
             except WorkerLost as loss:
                 comparisons.append(Comparison(case, mode, Failure(loss.kind, str(loss)), reference))
             else:
+                if outcome.error == _NO_SUCH_OPTION:
+                    continue
                 comparisons.append(
                     Comparison(case, mode, judge(case, reference.outcome, outcome), reference, outcome)
                 )

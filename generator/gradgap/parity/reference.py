@@ -78,6 +78,8 @@ def _run_step(index: int, step: Step, values: dict[Ref, Any]) -> None:
         arg.name: look_up(refs) if isinstance(refs, str) else [look_up(ref) for ref in refs]
         for arg, refs in zip(op_def.inputs, step.inputs, strict=True)
     }
+    if op_def.is_stateful and "seed" in step.attrs:
+        tf.random.set_seed(None)  # drops the cached kernel, so that it draws its first samples again
     keywords = {**arguments, **step.attrs}
     renamed = _wrapper_names(step.op)
     outputs = _wrapper(step.op)(**{renamed.get(k, k): v for k, v in keywords.items()})

@@ -29,7 +29,6 @@ _OPS_BY_REASON = {
     "Python raises TypeError: the function takes one incoming gradient and the op has more outputs": """
         QuantizeAndDequantizeV4Grad SparseSparseMaximum SparseSparseMinimum
     """,
-    "stateful: even with fixed seeds, each eager call draws new samples": "RandomGamma",
     "internal to eager execution; Python's gradient always raises": "_EagerConst",
 }
 

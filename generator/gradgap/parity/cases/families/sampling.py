@@ -21,6 +21,17 @@ def gamma(op: Op, d: Draw) -> Scenarios:
         yield name, op(const([*samples, *batch], index), *state, d.x(batch, (0.75, 3)))
 
 
+@row("RandomGamma", WIDE, twice="raises")
+def stateful_gamma(op: Op, d: Draw) -> Scenarios:
+    for name, samples, batch, index in [
+        ("samples", [3], d.shape(2), "int32"),
+        ("one-each-int64", [], d.shape(1), "int64"),
+        ("scalar-alpha", d.shape(2), [], "int32"),
+        ("empty", [0], [2], "int32"),
+    ]:
+        yield name, op(const(samples, index), d.x(batch, (0.75, 3)), seed=d.integer(1, 999), seed2=7)
+
+
 @row("StatelessParameterizedTruncatedNormal", REAL)
 def truncated_normal(op: Op, d: Draw) -> Scenarios:
     a, b = d.shape(2)
