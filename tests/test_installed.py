@@ -11,7 +11,8 @@ import pytest
 ROOT = Path(__file__).parents[1]
 # The editable install would otherwise answer first.
 LAUNCH = (
-    "import sys; sys.path.insert(0, sys.argv.pop(1)); import gradgap.paths as p; assert '_data' in p.RECORDS.parts;"
+    "import sys; sys.path.insert(0, sys.argv.pop(1)); import gradgap.paths as p;"
+    "assert '_data' in p.RECORDS.parts;"
     "from gradgap.cli.main import main; main()"
 )
 

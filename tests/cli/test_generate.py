@@ -25,7 +25,8 @@ def _scaled_square_grad(op, grad):
 @tf.RegisterGradient("SoftsignGrad")
 def _softsign_grad_grad(op, grad):
     incoming, x = op.inputs
-    return tf.raw_ops.SoftsignGrad(gradients=grad, features=x), -2 * grad * incoming * tf.sign(x) / (1 + abs(x)) ** 3
+    curvature = -2 * tf.sign(x) / (1 + abs(x)) ** 3
+    return tf.raw_ops.SoftsignGrad(gradients=grad, features=x), grad * incoming * curvature
 """
 
 

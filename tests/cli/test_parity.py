@@ -51,7 +51,7 @@ def test_a_crash_or_hang_in_dotnet_costs_that_case_alone(parity, tmp_path):
     call = "public static Tensor[] _SoftsignGrad(Operation op, Tensor[] grads)\n        {"
     sabotage = """
         if (op is Tensorflow.Eager.EagerOperation && grads[0].rank == 0) Environment.FailFast("on purpose");
-        if (op is Tensorflow.Eager.EagerOperation && grads[0].size == 0 && grads[0].shape.size == 0 && grads[0].dtype == TF_FLOAT)
+        if (op is Tensorflow.Eager.EagerOperation && grads[0].shape.size == 0 && grads[0].dtype == TF_FLOAT)
             System.Threading.Thread.Sleep(600000);"""
     library = edited_library(tmp_path / "library", call, call + sabotage)
     document = json.loads(

@@ -56,11 +56,14 @@ static class Program
         ops.RegisterGradientFunction("Elu", mine);
         ops.RegisterGradientFunction("MatMul", mine);
         var before = ops.gradientFunctions.ToArray();
-        var threads = Enumerable.Range(0, 8).Select(_ => Task.Factory.StartNew(GradGap.Gradients.Register, TaskCreationOptions.LongRunning)).ToArray();
+        var threads = Enumerable.Range(0, 8)
+            .Select(_ => Task.Factory.StartNew(GradGap.Gradients.Register, TaskCreationOptions.LongRunning))
+            .ToArray();
         var added = threads.SelectMany(thread => thread.Result).ToArray();
         var untouched = before.All(pair => ReferenceEquals(ops.gradientFunctions[pair.Key], pair.Value));
         string stub = null;
-        try { ops.gradientFunctions["While"](null, null); } catch (NotImplementedException error) { stub = error.Message; }
+        try { ops.gradientFunctions["While"](null, null); }
+        catch (NotImplementedException error) { stub = error.Message; }
         var repaired = GradGap.Gradients.Repair();
         return new { added, untouched, stub, repaired, again = GradGap.Gradients.Repair() };
     }

@@ -65,9 +65,8 @@ def main(spec):
     for kind, count in sorted(Counter(mutant.kind for mutant in mutants).items()):
         print(f"{kind}: {count - lost[kind]} of {count} caught")
     share = 1 - len(survivors) / len(mutants)
-    print(
-        f"{len(mutants) - len(survivors)} of {len(mutants)} mutants caught ({share:.1%}) on {binding.version}."
-    )
+    caught = len(mutants) - len(survivors)
+    print(f"{caught} of {len(mutants)} mutants caught ({share:.1%}) on {binding.version}.")
     return (
         0
         if len(mutants) >= FEWEST_MUTANTS and share >= LEAST_CAUGHT and all(map(explanation, survivors))

@@ -10,7 +10,7 @@ EXPLANATIONS = {
     r".*: ignored attribute \((use_cudnn_on_gpu|sparse_gradient|[ab]_is_sparse)\)": SAME_VALUES,
     r"TridiagonalSolve: ignored attribute .*": "it matters only for a singular system, which has no gradient",
     r"FusedBatchNormGrad.*: dropped un-broadcast .*": "both operands always have the same shape there",
-    r"FusedBatchNormGrad.*: swapped operands \(Sub (24|48|72)\)": "channels-first inference has no CPU kernel",
+    r"FusedBatchNormGrad.*: swapped operands \(Sub (24|48|72)\)": "NCHW inference has no CPU kernel",
     r"NextAfter: flipped sign \(x2.*": "that gradient is zero",
     r"QuantizeAndDequantizeV4: flipped sign \(input_max.*": "the CPU kernel returns zero for it",
 }

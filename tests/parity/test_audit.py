@@ -28,7 +28,8 @@ KNOWN_FAULTS = {
 }
 
 PROGRAM = """
-using System; using System.Linq; using System.Runtime.InteropServices; using Tensorflow; using static Tensorflow.Binding;
+using System; using System.Linq; using System.Runtime.InteropServices;
+using Tensorflow; using static Tensorflow.Binding;
 static class Program
 {
     static void Main(string[] args)

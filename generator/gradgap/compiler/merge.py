@@ -8,7 +8,6 @@ from gradgap.compiler import ir
 from gradgap.compiler.ir import Guard, Kind, Node, Program
 from gradgap.compiler.paths import OTHER, Fork
 
-
 _OPS_SAVED_PER_BRANCH = 4
 
 

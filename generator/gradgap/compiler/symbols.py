@@ -318,10 +318,10 @@ class Items(Symbol):
     def __radd__(self, other: Any) -> Any:
         return self._joined(other, self)
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, list):
+    def __eq__(self, other: Any) -> bool:
+        if not issubclass(other.__class__, list):
             return False
-        node = other.node if is_symbol(other) else self._list_node(other)  # type: ignore[union-attr]
+        node = other.node if is_symbol(other) else self._list_node(other)
         if node is None or node.type != self.node.type:
             return list(self) == list(other)
         return decide(ir.primitive("same_items", "bool", self.node, node))
