@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import cache
 
 from gradgap.compiler.compile import compile_library
-from gradgap.csharp.library import method, render, render_library
+from gradgap.csharp.library import method, render_library
+from gradgap.csharp.templates import render
 from gradgap.errors import GradGapError
 from gradgap.parity.cases import cases_for
 from gradgap.parity.dotnet_side import Setup, build_runner

@@ -2,9 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cache
-
-import jinja2
 
 from gradgap import paths
 from gradgap.compiler import ir
@@ -12,6 +9,7 @@ from gradgap.compiler.library import Gradient, Library
 from gradgap.csharp import statements, syntax
 from gradgap.csharp.expressions import wrapper_name
 from gradgap.csharp.layout import wrap
+from gradgap.csharp.templates import render
 from gradgap.model.op_def import Arg, Attr, OpDef
 from gradgap.model.results import Treatment
 
@@ -63,23 +61,6 @@ def render_library(library: Library, faulty: Mapping[str, Collection[str]]) -> d
     )
     files = {path: HEADER + text for path, text in files.items()}
     return {**files, "GradGap.csproj": render("GradGap.csproj.j2")}
-
-
-def render(template: str, **values: object) -> str:
-    return _environment().get_template(template).render(**values)
-
-
-@cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(paths.TEMPLATES / "library"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(string=syntax.string, doc=syntax.doc_text)
-    return environment
 
 
 def class_name(gradient: Gradient) -> str:

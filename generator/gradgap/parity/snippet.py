@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gradgap.csharp import syntax
-from gradgap.csharp.library import render
+from gradgap.csharp.templates import render
 from gradgap.model.case import Case, Ref, Step
 from gradgap.model.op_def import OpDef
 from gradgap.parity.outcome import Reference

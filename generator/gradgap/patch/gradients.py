@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gradgap.csharp.library import method_name
+from gradgap.csharp.templates import render
 from gradgap.errors import GradGapError
 from gradgap.patch import editing
 from gradgap.patch.checkout import CORE, GRADIENTS, Checkout
 from gradgap.patch.masking import mask
 from gradgap.patch.outline import Declaration, Outline, outline
-from gradgap.patch.rendering import render
 
 _NEEDS_USING = {
     r"(?<![\w.])TF_(?!DataType)[A-Z0-9_]+\b": "using static Tensorflow.TF_DataType;",

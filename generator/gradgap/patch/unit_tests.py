@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gradgap import paths
 from gradgap.csharp import syntax
 from gradgap.csharp.layout import INDENT, wrap
+from gradgap.csharp.templates import render
 from gradgap.errors import GradGapError
 from gradgap.model.case import Ref, Step
 from gradgap.model.op_def import OpDef
@@ -20,7 +21,6 @@ from gradgap.parity.outcome import Gradient
 from gradgap.parity.results import EAGER
 from gradgap.parity.snippet import attr_literal, tensor_literal
 from gradgap.patch.checkout import TESTS, Checkout
-from gradgap.patch.rendering import render
 from gradgap.patch.samples import Sample
 from gradgap.sources.quiet import quiet_import
 

@@ -11,7 +11,9 @@ from gradgap.sources.tf_private import gradient_registry, kernels, op_def_regist
 
 def gradient_functions() -> dict[str, Callable[..., Any] | None]:
     """Every registered gradient by op name; None is a no-gradient marker."""
-    return {name: entry["type"] for name, entry in sorted(gradient_registry.items())}
+    # tf.custom_gradient adds a numbered key each time that it is traced. Those name no op.
+    names = sorted(name for name in gradient_registry if not name.startswith("CustomGradient-"))
+    return {name: gradient_registry[name]["type"] for name in names}
 
 
 def qualified_name(function: Callable[..., Any]) -> str:

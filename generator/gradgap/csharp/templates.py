@@ -1,4 +1,4 @@
-"""The templates under templates/patch."""
+"""The templates for C# and what goes with it."""
 
 from functools import cache
 
@@ -15,7 +15,7 @@ def render(template: str, **values: object) -> str:
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(paths.TEMPLATES / "patch"),
+        loader=jinja2.FileSystemLoader([paths.TEMPLATES / "library", paths.TEMPLATES / "patch"]),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
