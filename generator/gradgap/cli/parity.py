@@ -15,7 +15,7 @@ from rich.progress import MofNCompleteColumn
 from rich.progress import Progress as ProgressBar
 
 from gradgap.cli.options import BindingOption, ImportOption, OpsOption, note, parse_ops
-from gradgap.errors import GradGapError
+from gradgap.errors import GradGapError, require_known_ops
 from gradgap.parity import gate
 from gradgap.parity.audit import audit
 from gradgap.parity.harness import DEFAULT_TIMEOUT
@@ -81,6 +81,7 @@ def command(
     )
     tensorflow = subject.tensorflow()
     chosen = parse_ops(ops, {*tensorflow.gradients, *tensorflow.op_defs})
+    require_known_ops(chosen or (), tensorflow.gradients, what="TensorFlow registers no gradient for")
     require_testable(chosen or (), read_binding(subject.binding), stock)
     # An op that only the baseline knows is judged by one shard too.
     listed = known.verified | {op for op, _ in known.failures}
