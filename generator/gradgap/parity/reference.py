@@ -80,7 +80,13 @@ def _run_step(index: int, step: Step, values: dict[Ref, Any]) -> None:
     }
     if op_def.is_stateful and "seed" in step.attrs:
         tf.random.set_seed(None)  # drops the cached kernel, so that it draws its first samples again
-    keywords = {**arguments, **step.attrs}
+    # A kernel gets a 32-bit float, but the tape would hand the gradient the unrounded number.
+    floats = {
+        attr.name: float(np.float32(step.attrs.get(attr.name, attr.default)))
+        for attr in op_def.attrs
+        if attr.type == "float"
+    }
+    keywords = {**arguments, **step.attrs, **floats}
     renamed = _wrapper_names(step.op)
     outputs = _wrapper(step.op)(**{renamed.get(k, k): v for k, v in keywords.items()})
     for position, output in enumerate(tf.nest.flatten(outputs)):
