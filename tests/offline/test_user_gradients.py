@@ -102,6 +102,8 @@ def test_follows_python(csharp, name, data):
         ("bounded_fold", 9, {}, "length of inputs = 9"),
         ("bounded_late_threshold", 51, {}, "length of inputs = 51"),
         ("bounded_huge_threshold", 1201, {}, "length of inputs = 1201"),
+        ("bounded_computed_threshold", 51, {}, "length of inputs = 51"),
+        ("bounded_member", 1, {"alpha": 0.5}, "alpha = 0.5"),
         ("bounded_repeat", 1, {"alpha": 2.5}, "alpha = 2.5"),
         ("bounded_formatted", 1, {"alpha": 0.5}, "alpha = 0.5"),
     ],

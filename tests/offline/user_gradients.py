@@ -79,6 +79,23 @@ def shape_comparisons(op, grad):
 
 
 @on("LeakyRelu")
+def type_tests(op, grad):
+    alpha, shape = op.get_attr("alpha"), op.inputs[0].shape
+    tests = [
+        type(alpha) is float,
+        type(len("ab")) is int,
+        isinstance(shape, tf.TensorShape),
+        isinstance(shape, list),
+    ]
+    return grad * sum(2**position for position, holds in enumerate(tests) if holds)
+
+
+@on("LeakyRelu")
+def private_shape(op, grad):
+    return grad * len(op.inputs[0]._shape_tuple() or ())
+
+
+@on("LeakyRelu")
 def shape_as_list(op, grad):
     dims = op.inputs[0].get_shape().as_list()
     total = tf.reduce_sum(grad, list(range(len(dims) - 1)))
@@ -186,6 +203,16 @@ def bounded_late_threshold(op, grad):
 @on("AddN")
 def bounded_huge_threshold(op, grad, limit=1200):
     return [grad * (2 if len(op.inputs) > limit else 1)] * len(op.inputs)
+
+
+@on("AddN")
+def bounded_computed_threshold(op, grad):
+    return [grad * (2 if len(op.inputs) > 10 * len("abcde") else 1)] * len(op.inputs)
+
+
+@on("LeakyRelu")
+def bounded_member(op, grad):
+    return grad * getattr(op.get_attr("alpha"), "real", 7.0)
 
 
 @on("LeakyRelu")

@@ -14,7 +14,7 @@ from gradgap.compiler.constants import constant, convert
 from gradgap.compiler.ir import Kind
 from gradgap.compiler.paths import Unsupported, current
 from gradgap.compiler.recorder import listeners, record_op
-from gradgap.compiler.symbols import FLOAT_FUNCTIONS, Number, calculate, is_symbol
+from gradgap.compiler.symbols import FLOAT_FUNCTIONS, Number, Shape, calculate, is_symbol
 from gradgap.compiler.tape import Tape
 from gradgap.compiler.tensors import NEEDS_A_GRAPH, TracedTensor
 from gradgap.sources import tf_private as private
@@ -165,12 +165,29 @@ def _symbolic_math() -> Any:
     return SimpleNamespace(**{**vars(math), **replaced, "pow": lambda x, y: (x * 1.0) ** y})
 
 
-_BUILTINS = {"int": _converting_type(int), "float": _converting_type(float), "len": _length}
+_CONVERTING = {int: _converting_type(int), float: _converting_type(float)}
+
+
+def _type(value: Any) -> type:
+    real: type = tf.TensorShape if type(value) is Shape else value.__class__
+    return _CONVERTING.get(real, real)
+
+
+def _isinstance(value: Any, classes: Any) -> bool:
+    return issubclass(tf.TensorShape, classes) if type(value) is Shape else isinstance(value, classes)
+
+
+_BUILTINS = {
+    **{builtin.__name__: shadow for builtin, shadow in _CONVERTING.items()},
+    "len": _length,
+    "type": _type,
+    "isinstance": _isinstance,
+}
 
 
 @contextmanager
 def symbolic_builtins(module_globals: dict[str, Any]) -> Iterator[None]:
-    """Python insists that int(), float(), len() and math.* return real numbers, so they are shadowed."""
+    """Shadows the built-ins that would pin a symbol, or tell it from the value that it stands for."""
     shadows: dict[str, Any] = {
         name: shadow for name, shadow in _BUILTINS.items() if name not in module_globals
     }

@@ -17,7 +17,7 @@ Lengths = Mapping[Node, int]
 # Lengths that a gradient is unlikely to spell out, far enough apart to tell n + 1 from m - 1.
 _SAMPLE_LENGTHS = (23, 29, 37, 43)
 _CHECKED_LENGTHS = (2, 3, 4, 7, 34)
-_LONGEST_CHECK = 1100
+LONGEST_CHECK = 1100
 
 
 def for_any_length(
@@ -32,7 +32,7 @@ def for_any_length(
     general = general.rewrite(lambda node: _generalise_number(node, sample))
     if general.result is None:
         return None
-    near_thresholds = {n + step for n in thresholds if 4 < n < _LONGEST_CHECK for step in (0, 1)}
+    near_thresholds = {n + step for n in thresholds if 4 < n < LONGEST_CHECK for step in (0, 1)}
     for name, count in signature.lengths.items():
         for size in sorted({*range(signature.minimum_length(name), 2), *_CHECKED_LENGTHS, *near_thresholds}):
             lengths = dict.fromkeys(counts, 5) | {count: size}
@@ -42,7 +42,7 @@ def for_any_length(
             if size > 2 or len(counts) > 1:
                 return None
             general = _with_special_case(general, ir.one_of(count, [size]), traced)
-    if limit := min((n for n in thresholds if _LONGEST_CHECK <= n < 2**31), default=None):
+    if limit := min((n for n in thresholds if LONGEST_CHECK <= n < 2**31), default=None):
         refusal = ir.Refusal(ir.literal(NOT_TRACED, "string"))
         unchecked = [
             ir.Guard(ir.primitive(">=", "bool", count, ir.integer(limit)), refusal) for count in counts

@@ -51,6 +51,12 @@ class Symbol:
     def __format__(self, spec: str) -> str:
         return self._text(lambda value: format(value, spec))
 
+    def __getattr__(self, name: str) -> Any:
+        """Whatever else the real value has; hasattr() must not see a difference."""
+        if name.startswith("_") or not hasattr(self.__class__, name):
+            raise AttributeError(name)
+        return getattr(self.pin(), name)
+
     def __hash__(self) -> int:
         return hash(self.pin())
 
@@ -246,11 +252,6 @@ class Text(Symbol):
     def keeping(self, characters: Any) -> "Text":
         """This text without the characters that `characters` lacks. For rules."""
         return Text(ir.primitive("keep", "string", self.node, self._operand(characters)), kind=self._kind)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or not hasattr(self._kind, name):
-            raise AttributeError(name)
-        return getattr(self.pin(), name)
 
 
 def string_node(value: Any) -> Node:

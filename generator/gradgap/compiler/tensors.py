@@ -70,6 +70,14 @@ class TracedTensor(tf.Tensor):  # type: ignore[misc]
     def get_shape(self) -> Any:
         return self._shape_for(sys._getframe(1))
 
+    def _shape_tuple(self) -> Any:
+        shape = self._shape_for(sys._getframe(1))
+        return None if shape.rank is None else tuple(shape.as_list())
+
+    def _shape_as_list(self) -> Any:
+        shape = self._shape_for(sys._getframe(1))
+        return None if shape.rank is None else shape.as_list()
+
     @property
     def ndim(self) -> Any:
         return self._shape_for(sys._getframe(1)).rank

@@ -13,7 +13,7 @@ from gradgap.compiler.forward_op import ForwardOp, Signature
 from gradgap.compiler.helpers import HELPERS
 from gradgap.compiler.interception import symbolic_builtins
 from gradgap.compiler.ir import Kind, Node, Program
-from gradgap.compiler.loops import for_any_length
+from gradgap.compiler.loops import LONGEST_CHECK, for_any_length
 from gradgap.compiler.merge import merge
 from gradgap.compiler.paths import NotCompilable, Unsupported, current, explore
 from gradgap.compiler.simplify import simplify
@@ -27,6 +27,7 @@ def trace_gradient(op_def: OpDef, function: Callable[..., Any], sees_shapes: boo
     dtype_options.set(signature.dtype_options)
     inner = inspect.unwrap(getattr(function, "func", function))
     code, module_globals = getattr(inner, "__code__", None), getattr(inner, "__globals__", {})
+    is_rule = getattr(inner, "__module__", "").startswith("gradgap.")
     is_ours = code is not None and is_library(code.co_filename)
 
     def run() -> Node:
@@ -39,6 +40,8 @@ def trace_gradient(op_def: OpDef, function: Callable[..., Any], sees_shapes: boo
 
     def trace_all() -> Program:
         thresholds = set(_numbers_in(inner, module_globals, set())) if signature.lengths else set()
+        if not (is_ours or is_rule):
+            thresholds.add(LONGEST_CHECK - 1)  # a threshold may be computed, and so not be in the code
         looped = for_any_length(signature, trace, thresholds) if signature.lengths else None
         return looped or trace({})
 
