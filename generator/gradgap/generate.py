@@ -38,6 +38,7 @@ def generate(
     ops: Sequence[str] | None = None,
     with_tape: bool = False,
     imports: Sequence[str] = (),
+    links_runtime: bool = False,
 ) -> Generation:
     """For `ops`; else for what `binding` lacks or gets wrong; else for every recorded release."""
     # These import TensorFlow.
@@ -62,7 +63,8 @@ def generate(
     registered, users = gradient_functions(), users_own(installed).intersection(ops)
     library, checks = compile_checked({op: registered[op] for op in ops}, users, native, has_tape, imports)
     forward_ops = _forward_ops(wrapped or (), installed, native, library)
-    return Generation(library, render_library(library, faulty, has_tape, forward_ops, users), checks)
+    files = render_library(library, faulty, has_tape, forward_ops, users, links_runtime)
+    return Generation(library, files, checks)
 
 
 def _forward_ops(

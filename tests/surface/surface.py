@@ -7,8 +7,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from gradgap import paths
+from gradgap.csharp.runtime import project_sources
 from gradgap.errors import GradGapError
 from gradgap.sources.dotnet import Dotnet
+from gradgap.text import write_text
 
 LIBRARIES = [paths.LIBRARY, paths.LIBRARY.with_name("GradGap.Keras")]
 UPDATE = ".venv/bin/python -m tests.surface"
@@ -35,7 +37,10 @@ def build_reader(dotnet: Dotnet, folder: Path) -> Path:
 def read(dotnet: Dotnet, library: Path, reader: Path | None = None) -> list[str]:
     """A line for each public type and member, in order of name."""
     with tempfile.TemporaryDirectory() as scratch:
-        arguments = (reader or build_reader(dotnet, Path(scratch)), library, dotnet.reference_pack)
+        sources = Path(scratch, "sources")
+        for name, text in project_sources(library).items():
+            write_text(sources / name, text)
+        arguments = (reader or build_reader(dotnet, Path(scratch)), sources, dotnet.reference_pack)
         done = dotnet.run(map(str, arguments), what="reading the public surface", timeout=300)
     if done.returncode != 0:
         raise GradGapError(f"cannot read the public surface of {library}:\n{done.stdout}")

@@ -9,6 +9,7 @@ import typer
 from gradgap.cli.options import BindingOption, ImportOption, OpsOption, note, parse_ops
 from gradgap.csharp.keras_library import render_keras_projects
 from gradgap.csharp.output import check_writable, replace_folder
+from gradgap.csharp.runtime import can_link
 from gradgap.errors import GradGapError
 from gradgap.generate import generate
 from gradgap.model.results import Treatment
@@ -51,10 +52,11 @@ def command(
         releases = ", ".join(each.identity.version for each in records.load_bindings())
         note(f"Using the records of TensorFlow.NET {releases}. Give --binding to read a built one.")
 
-    generation = generate(installed, registry, chosen, with_tape, imports or ())
+    links_runtime = can_link(out)
+    generation = generate(installed, registry, chosen, with_tape, imports or (), links_runtime)
     replace_folder(folder, generation.files)
     if record or with_keras:
-        for name, files in render_keras_projects().items():
+        for name, files in render_keras_projects(links_runtime).items():
             replace_folder(out / name, files)
     gradients = generation.library.gradients
     if record:

@@ -31,13 +31,17 @@ def render_library(
     has_tape: bool = True,
     forward_ops: Iterable[ForwardOp] = (),
     users: Collection[str] = (),
+    links_runtime: bool = False,
 ) -> dict[str, str]:
     """Text by relative path. `faulty` has the built-ins to replace, by the binding's assembly version.
 
     The gradients of `users` always replace a built-in, even as stubs: the user asked for another one.
     """
-    files = runtime_files(ALL_LAYERS if has_tape else CORE)
+    layers = ALL_LAYERS if has_tape else CORE
+    links = {layer: f"Runtime/{layer}" for layer in layers if links_runtime}
+    files = {} if links_runtime else runtime_files(layers)
     if has_tape:
+        files["Friends.cs"] = render("Friends.cs.j2")
         files |= render_ops(forward_ops)
     runner, constants = ("CachedOps", "CachedOps") if has_tape else ("OpRunner", "ConstantTensors")
     target = Target(library.op_defs, constants)
@@ -77,7 +81,8 @@ def render_library(
         for name, methods in classes.items()
         for op, method in methods.items()
     }
-    return {**files, INDEX: render_index(files, places), "GradGap.csproj": render("GradGap.csproj.j2")}
+    project = render("GradGap.csproj.j2", links=links)
+    return {**files, INDEX: render_index(files, places), "GradGap.csproj": project}
 
 
 def gradient_classes(library: Library, target: Target) -> dict[str, dict[str, Method]]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gradgap import paths
+from gradgap.csharp.runtime import project_sources
 from gradgap.errors import GradGapError
 from gradgap.parity.dotnet_side import read_sources
 from gradgap.sources.binding import Binding
@@ -60,11 +61,10 @@ class Toolchain:
         return self._build("program", sources, references, analyzer=self.analyzer())
 
     def _sources(self, name: str) -> dict[str, str]:
-        folder = self.output / name
-        files = [path.relative_to(folder) for path in sorted(folder.rglob("*.cs"))]
-        if not files:
+        sources = project_sources(self.output / name)
+        if not sources:
             raise GradGapError(f"{self.output} holds no {name}. `gradgap generate` writes it.")
-        return {f.as_posix(): read_text(folder / f) for f in files if f.parts[0] not in ("bin", "obj")}
+        return sources
 
     def _build(
         self,

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gradgap import paths
-from gradgap.csharp.runtime import CORE, WITH_TAPE, runtime_files
+from gradgap.csharp.runtime import CORE, WITH_TAPE, project_sources, runtime_files
 from gradgap.errors import GradGapError
 from gradgap.parity.outcome import Outcome
 from gradgap.parity.wire import decode_outcome
@@ -20,7 +20,6 @@ from gradgap.parity.worker import Worker
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
-from gradgap.text import read_text
 
 _KEPT_BUILDS = 12
 
@@ -32,14 +31,11 @@ class Setup(StrEnum):
 
 
 def read_sources(library: Path) -> dict[str, str]:
-    """The C# of a generated library, given its folder or the one above."""
+    """The C# of a generated library with its run time, given its folder or the one above."""
     folder = library / "GradGap" if (library / "GradGap").is_dir() else library
     if not (folder / "Gradients.cs").is_file():
         raise GradGapError(f"{library} holds no generated library. `gradgap generate` writes one.")
-    files = (path.relative_to(folder) for path in sorted(folder.rglob("*.cs")))
-    return {
-        file.as_posix(): read_text(folder / file) for file in files if file.parts[0] not in ("bin", "obj")
-    }
+    return project_sources(folder)
 
 
 def build_program(dotnet: Dotnet, binding: Binding, sources: Mapping[str, str]) -> Path:
