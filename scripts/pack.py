@@ -33,10 +33,11 @@ def _run(
 
 
 def _copy_projects(scratch: Path) -> None:
+    """To `scratch`, with the run time that they link beside it."""
+    built = shutil.ignore_patterns("bin", "obj")
+    shutil.copytree(paths.RUNTIME, scratch.with_name(paths.RUNTIME.name), ignore=built)
     for name in (*LIBRARIES, "GradGap.Analyzer"):
-        shutil.copytree(
-            paths.LIBRARY.with_name(name), scratch / name, ignore=shutil.ignore_patterns("bin", "obj")
-        )
+        shutil.copytree(paths.LIBRARY.with_name(name), scratch / name, ignore=built)
     for name in LIBRARIES:
         for file in (ROOT / "LICENSE", ROOT / "NOTICE"):
             shutil.copy(file, scratch / name)
@@ -96,7 +97,7 @@ def pack(binding: str, out: Path, use_feeds: bool, with_keras: bool | None) -> I
     dotnet = find_dotnet(need_sdk=True)
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="gradgap-") as folder:
-        scratch = Path(folder)
+        scratch = Path(folder, "output_cs")
         _copy_projects(scratch)
         properties, note = choose_target(dotnet, scratch, binding, use_feeds)
         why_not = _why_no_keras(properties)

@@ -5,21 +5,23 @@ import os
 import subprocess
 import sys
 import tarfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
 
 COMMIT = "4d0bc21"
+LAST_WITH_A_COPY = "cbdabaf"  # the last release whose output_cs/ held a copy of the run time
 _PARTS = ("generator", "templates", "op_defs", "output_cs", "examples", "docs", "README.md", "Makefile")
 _ROOT = Path(__file__).parents[1]
 
 
-def extract(folder: Path) -> Path:
-    command = ["git", "-C", _ROOT, "archive", COMMIT, *_PARTS]
+def extract(folder: Path, commit: str = COMMIT, parts: Sequence[str] = _PARTS) -> Path:
+    command = ["git", "-C", _ROOT, "archive", commit, *parts]
     try:
         archive = subprocess.run(command, capture_output=True, check=True).stdout
     except (OSError, subprocess.CalledProcessError):
-        pytest.skip(f"needs the commit {COMMIT}: run `git fetch --unshallow`")
+        pytest.skip(f"needs the commit {commit}: run `git fetch --unshallow`")
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
     return folder

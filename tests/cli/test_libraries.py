@@ -10,7 +10,7 @@ from gradgap import paths
 from gradgap.csharp.runtime import ALL_LAYERS, CORE, runtime_files
 from gradgap.parity.dotnet_side import build_program, read_sources
 from gradgap.sources.native import native_library
-from tests.cli.test_generate import read_tree
+from tests.cli.test_generate import assert_is_the_committed_library_on_its_own
 
 PROGRAM = """
 using System.Runtime.InteropServices; using static Tensorflow.Binding;
@@ -88,7 +88,8 @@ def test_the_first_releases_folder_is_replaced_and_the_users_files_stay(generate
     (folder / "Gradients" / "Mine.cs").write_text("// mine")
     (folder / "notes").mkdir()
     generate()
-    assert read_tree(folder) == {**read_tree(paths.LIBRARY), "Gradients/Mine.cs": b"// mine"}
+    assert_is_the_committed_library_on_its_own(folder, others={"Gradients/Mine.cs"})
+    assert (folder / "Gradients" / "Mine.cs").read_text() == "// mine"
     assert [path.name for path in folder.rglob("*") if path.is_dir() and not any(path.iterdir())] == ["notes"]
 
 

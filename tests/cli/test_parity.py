@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,7 +11,9 @@ from pathlib import Path
 import pytest
 
 from gradgap import paths
+from gradgap.parity.dotnet_side import read_sources
 from gradgap.sources import records
+from gradgap.text import write_text
 
 
 @pytest.fixture
@@ -22,7 +23,8 @@ def parity(real_binding, run_cli):
 
 
 def edited_library(folder, old, new):
-    shutil.copytree(paths.LIBRARY, folder, ignore=shutil.ignore_patterns("bin", "obj"))
+    for name, text in read_sources(paths.LIBRARY).items():
+        write_text(folder / name, text)
     source = folder / "Gradients" / "nn_grad.cs"
     assert old in source.read_text()
     source.write_text(source.read_text().replace(old, new))

@@ -21,7 +21,7 @@ from tests.docs.samples import ROOT
 GENERATED = {
     path.relative_to(paths.LIBRARY).as_posix(): path.read_text("utf-8")
     for path in sorted(paths.LIBRARY.rglob("*.cs"))
-    if path.relative_to(paths.LIBRARY).parts[0] not in ("Runtime", "bin", "obj")
+    if path.relative_to(paths.LIBRARY).parts[0] not in ("bin", "obj")
 } | {"Findings.cs": (paths.LIBRARY.parent / "GradGap.Analyzer" / "Findings.cs").read_text("utf-8")}
 GRADIENTS = "".join(text for name, text in GENERATED.items() if name.startswith(("Gradients/", "grad_")))
 

@@ -56,6 +56,7 @@ def test_an_excerpt_is_quoted_from_the_project():
     def squeezed(text):
         return re.sub(r"\s+", "", text)
 
-    files = [*paths.LIBRARY.parent.rglob("*.cs"), *(samples.ROOT / "examples").rglob("*.cs")]
+    folders = (paths.LIBRARY.parent, paths.RUNTIME, samples.ROOT / "examples")
+    files = [file for folder in folders for file in folder.rglob("*.cs")]
     code = squeezed("".join(file.read_text("utf-8") for file in files))
     assert [str(each) for each in SAMPLES if each.is_excerpt and squeezed(each.code) not in code] == []

@@ -16,6 +16,8 @@ def copy(folder: Path, to: Path) -> Path:
 
 
 def copy_library(to: Path) -> Path:
+    """With the run time where its project looks for it, two folders up."""
+    copy(paths.RUNTIME, to.parents[1] / "runtime")
     return copy(paths.LIBRARY, to)
 
 

@@ -140,7 +140,7 @@ def test_the_project_builds_for_netstandard21_without_a_warning(
     netstandard.write_facades(dotnet, binding, "2.1", tmp_path / "facades")
     for assembly in binding.assemblies:
         shutil.copy(assembly, tmp_path / "facades")
-    project = projects.copy_library(Path.cwd() / "GradGap")
+    project = projects.copy_library(Path.cwd() / "output_cs" / "GradGap")
     options = ("-p:GradGapFramework=netstandard2.1", f"-p:TensorFlowNetDir={tmp_path / 'facades'}")
     projects.build(dotnet, project, *options)
     assert (project / "bin" / "Debug" / "netstandard2.1" / "GradGap.dll").is_file()

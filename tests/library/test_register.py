@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from gradgap import paths
+from gradgap.csharp.library import HEADER
 from gradgap.parity.dotnet_side import build_program, read_sources
 from gradgap.sources import records
 from gradgap.sources.native import native_library
 from gradgap.sources.tf_private import tf
+from gradgap.text import write_text
 
 RELEASES = ["0.60.0", "0.110.4", "0.150.0"]
 PROGRAM = """
@@ -107,7 +109,10 @@ def test_each_key_is_added_once_and_only_faulty_built_ins_are_replaced(run, rele
 
 @pytest.mark.parametrize("release", RELEASES)
 def test_the_library_compiles_as_csharp_9_without_a_warning(dotnet, real_binding, tmp_path, release):
-    sources = [paths.LIBRARY / name for name in read_sources(paths.LIBRARY)]
+    # As a copy is, which may be pasted into a project that has nullable references on.
+    for name, text in read_sources(paths.LIBRARY).items():
+        write_text(tmp_path / name, HEADER + text)
+    sources = sorted(tmp_path.rglob("*.cs"))
     flags = ["-langversion:9", "-warn:9", "-warnaserror", "-nullable:enable", f"-doc:{tmp_path / 'docs.xml'}"]
     assert dotnet.compile(
         sources, tmp_path / "GradGap.dll", real_binding(release).assemblies, extra_flags=flags

@@ -44,6 +44,7 @@ def test_an_app_on_net6_builds_with_sdk_6(
     root = Path(os.environ["SDK_6"])
     sdk_6 = Dotnet(root / "dotnet", root, "net6.0", "6.0.0")
     netstandard.fill_feed(dotnet, binding, feed, tmp_path / "facades")
+    projects.copy(paths.RUNTIME, Path.cwd() / "runtime")
     output = projects.copy(paths.LIBRARY.parent, Path.cwd() / "output_cs")
     (analyzer,) = re.findall(r"```xml\n(<Proj.*?)```", (projects.ROOT / "docs/keras.md").read_text(), re.S)
     program = PROGRAM.replace("Gradients.Repair", "Training.Repair")

@@ -1,4 +1,4 @@
-"""Each project under runtime/ builds, with only the layers that it names."""
+"""Each project under runtime/ builds, with only the layers that it names and without output_cs/."""
 
 import pytest
 
@@ -16,7 +16,7 @@ def binding(real_binding):
 
 def test_each_folder_is_a_project():
     assert sorted(
-        {path.relative_to(paths.RUNTIME).parts[0] for path in paths.RUNTIME.rglob("*.cs")}
+        {path.relative_to(paths.RUNTIME).parts[0] for path in paths.RUNTIME.glob("*/**/*.cs")}
     ) == PROJECTS
 
 
@@ -29,7 +29,5 @@ def test_it_builds_without_a_warning(dotnet, binding, feed, tmp_path, name):
         pytest.skip(f"needs Tensorflow.Keras.dll beside {binding.dll}")
     for assembly in binding.dll.parent.glob("*.dll"):
         (cached / assembly.name).write_bytes(assembly.read_bytes())
-    # The analyzer's findings are generated.
-    projects.copy(paths.LIBRARY.parent, feed.parent / "project" / "output_cs")
     runtime = projects.copy(paths.RUNTIME, feed.parent / "project" / "runtime")
     assert projects.build(dotnet, runtime / name).is_file()
