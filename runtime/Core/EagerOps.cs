@@ -17,8 +17,7 @@ namespace GradGap
     /// </summary>
     internal static class EagerOps
     {
-        [ThreadStatic] static object _reusedOp;
-        [ThreadStatic] static Context _reusedOpContext;
+        static LastOp Last => ThreadContext.Current.Part<LastOp>();
 
         public static SafeContextHandle HandleOf(Context context)
         {
@@ -29,13 +28,14 @@ namespace GradGap
 
         static T ReusedOp<T>(Context context, string name, Func<SafeContextHandle, string, T> create)
         {
-            if (!ReferenceEquals(_reusedOpContext, context))
+            var last = Last;
+            if (!ReferenceEquals(last.Context, context))
             {
-                _reusedOp = create(HandleOf(context), name);
+                last.Handle = create(HandleOf(context), name);
                 NativeStatus.Check();
-                _reusedOpContext = context;
+                last.Context = context;
             }
-            return (T)_reusedOp;
+            return (T)last.Handle;
         }
 
         static T[] NewArray<T>(int length, Func<Tensor, T> ofType) => new T[length];
@@ -115,6 +115,12 @@ namespace GradGap
             {
                 pinned.Free();
             }
+        }
+
+        sealed class LastOp
+        {
+            public object Handle;
+            public Context Context;
         }
     }
 }

@@ -18,10 +18,12 @@ namespace GradGap
     /// <summary>Adds ops to a graph.</summary>
     internal static class GraphOps
     {
-        [ThreadStatic] public static IGraphScope Scope;
+        static Building Mine => ThreadContext.Current.Part<Building>();
+
+        public static IGraphScope Scope { get => Mine.Scope; set => Mine.Scope = value; }
 
         /// <summary>The name for a node of this op. Constants that are added on the way keep their own.</summary>
-        [field: ThreadStatic] public static (string Op, string Name) Named { get; set; }
+        public static (string Op, string Name) Named { get => Mine.Named; set => Mine.Named = value; }
 
         public static Tensor[] Add(OpCall call)
         {
@@ -78,6 +80,12 @@ namespace GradGap
                 ["value"] = AttrValues.ToProto(value),
             };
             return graph.create_op("Const", new Tensor[0], null, attrs: attrs).outputs[0];
+        }
+
+        sealed class Building
+        {
+            public IGraphScope Scope { get; set; }
+            public (string, string) Named { get; set; }
         }
     }
 }

@@ -1,4 +1,3 @@
-using System;
 using System.Linq;
 using Tensorflow;
 using static Tensorflow.Binding;
@@ -11,9 +10,6 @@ namespace GradGap
     /// </summary>
     internal static class OpRunner
     {
-        /// <summary>Runs an eager op. The tape's layer puts its own way here.</summary>
-        public static Func<OpCall, Tensor[]> Eager { get; set; } = EagerOps.Execute;
-
         /// <summary>Runs an op, eagerly or in a graph, and records it on any open tape.</summary>
         /// <param name="name">The op.</param>
         /// <param name="inputs">A Tensor or a Tensor[] for each input of the op.</param>
@@ -50,7 +46,7 @@ namespace GradGap
             var isEager = tf.Context.executing_eagerly();
             foreach (var input in call.Inputs)
                 isEager &= input.op is null;
-            return isEager ? Eager(call) : GraphOps.Add(call);
+            return isEager ? Stages.Current.Run(call) : GraphOps.Add(call);
         }
     }
 }

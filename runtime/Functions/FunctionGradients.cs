@@ -7,17 +7,17 @@ using Tensorflow.Eager;
 namespace GradGap
 {
     /// <summary>Where the registry and the tapes meet calls, branches and loops.</summary>
-    internal sealed class FunctionGradients : IFunctionRunner
+    internal sealed class FunctionGradients : Stage, IFunctionRunner
     {
         // The binding's own functions have a counter in their names, so a name never comes to mean another.
-        [ThreadStatic] static Dictionary<string, NativeFunction> _byName;
+        readonly Dictionary<string, NativeFunction> _byName = new();
 
         /// <summary>Python's registry has no key for a call, and looks for a custom gradient's name on every node.</summary>
         public static void Install()
         {
             lock (Registry.Registering)
             {
-                if (UserOps.Functions is not null)
+                if (Stages.Has(StagePlace.Functions))
                     return;
                 LoopHandles.Install();
                 foreach (var op in new[] { "PartitionedCall", "StatefulPartitionedCall" })
@@ -28,7 +28,7 @@ namespace GradGap
                         => op is not EagerOperation && op.node_def is var node && StoredGradient.KeyOf(node) != node.Op
                         ? StoredGradient.Of(node, "the graph", FunctionCall.Run)(op, op.AlignGradients(grads).OrZeros(op.outputs))
                         : plain(op, grads);
-                UserOps.Functions = new FunctionGradients();
+                Stages.Add<FunctionGradients>(StagePlace.Functions);
             }
         }
 
@@ -56,7 +56,7 @@ namespace GradGap
 
         public Tensor[] RunFunction(string name, Tensor[] inputs)
         {
-            if (!(_byName ??= new()).TryGetValue(name, out var function))
+            if (!_byName.TryGetValue(name, out var function))
                 function = FunctionLibrary.InContext(name);
             if (inputs.Length != function.InputTypes.Length)
                 throw new InvalidArgumentError($"The function {name} takes {function.InputTypes.Length} inputs, and got {inputs.Length}.");

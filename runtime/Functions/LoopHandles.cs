@@ -11,18 +11,20 @@ namespace GradGap
     /// on every variable that it reads, and so does a call that wraps one. So from the look-up of their gradient to its call,
     /// those outputs pose as integers.
     /// </summary>
-    internal static class LoopHandles
+    internal sealed class LoopHandles
     {
-        [ThreadStatic] static List<Tensor> _hidden;
+        readonly List<Tensor> _hidden = new();
+
+        static List<Tensor> Hidden => ThreadContext.Current.Part<LoopHandles>()._hidden;
 
         /// <summary>The look-up is the only code of ours that can run in time, and only as the registry's comparer.</summary>
         public static void Install() => ops.gradientFunctions = new(ops.gradientFunctions, new LookUps());
 
         public static void Reveal()
         {
-            foreach (var output in _hidden ?? Enumerable.Empty<Tensor>())
+            foreach (var output in Hidden)
                 output.op.outputs[output.value_index] = output;
-            _hidden = null;
+            Hidden.Clear();
         }
 
         // The look-up does not say which node it is for.
@@ -31,7 +33,7 @@ namespace GradGap
             var nodes = ops.get_default_graph().get_operations().OfType<Operation>().Where(op => op.type == type);
             foreach (var output in nodes.SelectMany(node => node.outputs).Where(each => each.dtype == TF_DataType.TF_RESOURCE).ToArray())
             {
-                (_hidden ??= new()).Add(output);
+                Hidden.Add(output);
                 output.op.outputs[output.value_index] = new Tensor(output.op, output.value_index, TF_DataType.TF_INT32);
             }
         }

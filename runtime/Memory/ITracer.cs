@@ -1,4 +1,3 @@
-using System;
 using Tensorflow;
 
 namespace GradGap
@@ -17,8 +16,35 @@ namespace GradGap
     }
 
     /// <summary>This thread's tracer.</summary>
-    internal static class Tracing
+    internal sealed class Tracing : Stage
     {
-        [ThreadStatic] public static ITracer Current;
+        ITracer _tracer;
+
+        public static ITracer Current
+        {
+            get => ThreadContext.Current.Part<Tracing>()._tracer;
+            set => ThreadContext.Current.Part<Tracing>()._tracer = value;
+        }
+
+        /// <summary>For an op that no tracer sees. One of its inputs may belong to a trace on another thread.</summary>
+        public static void Leave(Tensor[] inputs)
+        {
+            foreach (var input in inputs)
+                (input as ITraced)?.Tracer?.Abandon("runs ops on another thread");
+        }
+
+        public override Tensor[] TryRun(ref OpCall call)
+        {
+            if (_tracer is null)
+                Leave(call.Inputs);
+            return _tracer?.Run(call);
+        }
+    }
+
+    /// <summary>A tensor that was made while a step was traced.</summary>
+    internal interface ITraced : IMayVary
+    {
+        /// <summary>Null once the trace is over.</summary>
+        ITracer Tracer { get; }
     }
 }

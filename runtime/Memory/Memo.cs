@@ -14,13 +14,11 @@ namespace GradGap
     {
         const int MostEntries = 4096;
 
-        [ThreadStatic] static Memo _current;
-
         readonly Dictionary<Key, Tensor[]> _entries = new();
         readonly Dictionary<SafeHandle, long> _numbers = new();
         long _lastNumber;
 
-        public static Memo Current => _current ??= new Memo();
+        public static Memo Current => ThreadContext.Current.Part<Memo>();
 
         /// <summary>Finds the tensors, unless one was returned as a gradient and its receiver disposed it.</summary>
         public Tensor[] Find(Key key)

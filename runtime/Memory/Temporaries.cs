@@ -5,14 +5,16 @@ using Tensorflow;
 namespace GradGap
 {
     /// <summary>The garbage collector cannot see native memory, so a gradient frees what it no longer needs.</summary>
-    internal static class Temporaries
+    internal sealed class Temporaries
     {
-        [ThreadStatic] static List<Tensor> _made;
+        List<Tensor> _made;
 
-        public static void Add(Tensor[] tensors) => _made?.AddRange(tensors);
+        static Temporaries Current => ThreadContext.Current.Part<Temporaries>();
+
+        public static void Add(Tensor[] tensors) => Current._made?.AddRange(tensors);
 
         /// <summary>A tape recorded one of them, so the running gradient frees none.</summary>
-        public static void KeepAll() => _made = null;
+        public static void KeepAll() => Current._made = null;
 
         /// <summary>Whether a registered gradient is a generated one.</summary>
         public static bool Wraps(Delegate gradient) => gradient.Method.DeclaringType?.DeclaringType == typeof(Temporaries);
@@ -21,21 +23,22 @@ namespace GradGap
         public static Func<Operation, Tensor[], Tensor[]> FreedAfter(Func<Operation, Tensor[], Tensor[]> gradient)
             => (op, grads) =>
             {
-                var outer = _made;
+                var mine = Current;
+                var outer = mine._made;
                 // A trace may keep a tensor for its function.
-                _made = Tracing.Current is null ? new List<Tensor>() : null;
+                mine._made = Tracing.Current is null ? new List<Tensor>() : null;
                 try
                 {
                     var results = gradient(op, grads);
-                    if (_made != null)
-                        foreach (var tensor in _made)
+                    if (mine._made != null)
+                        foreach (var tensor in mine._made)
                             if (tensor.EagerTensorHandle is not null && Array.IndexOf<object>(results, tensor) < 0)
                                 NativeMemory.Free(tensor);
                     return results;
                 }
                 finally
                 {
-                    _made = outer;
+                    mine._made = outer;
                 }
             };
     }

@@ -4,25 +4,21 @@ using Tensorflow;
 
 namespace GradGap
 {
-    /// <summary>The way of every eager op to TensorFlow, once the tape is mended.</summary>
+    /// <summary>The ways into a thread's <see cref="Stages"/>, once the tape is mended.</summary>
     internal static class Dispatch
     {
-        public static Tensor[] Run(OpCall call)
+        public static void Install()
         {
-            if (Array.Exists(call.Inputs, input => input is LazyTensor))
-            {
-                if (SparseOps.TryRun(call) is { } outputs)
-                    return outputs;
-                call = call.With(LazyTensor.Computed);
-            }
-            if (Tracing.Current is { } tracer)
-                return tracer.Run(call);
-            LeaveTraces(call.Inputs);
-            return Execute(call);
+            Stages.Add<SparseOps>(StagePlace.Sparse);
+            Stages.Add<Tracing>(StagePlace.Trace);
+            Stages.Add<Tables>(StagePlace.Tables);
+            Stages.Add<Counted>(StagePlace.Memory);
         }
 
+        public static Tensor[] Run(OpCall call) => Stages.Current.Run(call);
+
         /// <summary>Runs an op on plain tensors, past any tracer.</summary>
-        public static Tensor[] Execute(OpCall call) => Table.TryRun(call) ?? Plainly(call);
+        public static Tensor[] Execute(OpCall call) => Stages.Current.Run(call, from: StagePlace.Tables);
 
         /// <summary>Runs an op as it is.</summary>
         public static Tensor[] Plainly(OpCall call)
@@ -39,18 +35,14 @@ namespace GradGap
             return new Scope(() => Tracing.Current = tracer);
         }
 
-        /// <summary>For an op that no tracer sees. One of its inputs may belong to a trace on another thread.</summary>
-        public static void LeaveTraces(Tensor[] inputs)
+        sealed class Tables : Stage
         {
-            foreach (var input in inputs)
-                (input as ITraced)?.Tracer?.Abandon("runs ops on another thread");
+            public override Tensor[] TryRun(ref OpCall call) => Table.TryRun(call);
         }
-    }
 
-    /// <summary>A tensor that was made while a step was traced.</summary>
-    internal interface ITraced : IMayVary
-    {
-        /// <summary>Null once the trace is over.</summary>
-        ITracer Tracer { get; }
+        sealed class Counted : Stage
+        {
+            public override Tensor[] TryRun(ref OpCall call) => Plainly(call);
+        }
     }
 }

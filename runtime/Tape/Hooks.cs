@@ -5,17 +5,35 @@ using Tensorflow;
 
 namespace GradGap
 {
-    /// <summary>The way in for GradGap.Keras, which is an assembly of its own. Programs have no use for it.</summary>
+    /// <summary>A way in for other assemblies. What a program sets here runs after the corrections of GradGap.Keras.</summary>
     [EditorBrowsable(EditorBrowsableState.Never)]
     public static class Hooks
     {
         static readonly ConditionalWeakTable<Tensor, Func<string>> NullReasons = new();
+        static Func<FastPathOpExecInfo, Func<FastPathOpExecInfo, Tensor[]>, Tensor[]> _aroundOp;
+        static Func<Tensor[], Tensor[]> _targets;
 
         /// <summary>Runs in place of each eager op of the binding, and is given the function that runs the op.</summary>
-        public static Func<FastPathOpExecInfo, Func<FastPathOpExecInfo, Tensor[]>, Tensor[]> AroundOp { get; set; }
+        public static Func<FastPathOpExecInfo, Func<FastPathOpExecInfo, Tensor[]>, Tensor[]> AroundOp
+        {
+            get => _aroundOp;
+            set
+            {
+                _aroundOp = value;
+                Stages.Add<ProgramsHooks>(StagePlace.Program);
+            }
+        }
 
         /// <summary>Gives the targets that tf.GradientTape() differentiates, in place of those it was asked for.</summary>
-        public static Func<Tensor[], Tensor[]> Targets { get; set; }
+        public static Func<Tensor[], Tensor[]> Targets
+        {
+            get => _targets;
+            set
+            {
+                _targets = value;
+                Stages.Add<ProgramsHooks>(StagePlace.Program);
+            }
+        }
 
         /// <summary>Runs a raw op, and records it on any open tape.</summary>
         /// <param name="op">The op's name.</param>
@@ -52,7 +70,7 @@ namespace GradGap
         /// <summary>Keeps what <see cref="WhyNull"/> needs, once GradGap.Keras is in use.</summary>
         internal static Tensor[] NoteNulls(Recording recording, Tensor[] targets, Tensor[] sources, Tensor[] gradients)
         {
-            if (Targets is null || targets.Length == 0)
+            if ((Targets is null && !Stages.Has(StagePlace.Keras)) || targets.Length == 0)
                 return gradients;
             lock (NullReasons)
                 for (var i = 0; i < sources.Length; i++)
@@ -68,6 +86,14 @@ namespace GradGap
                     }
                 }
             return gradients;
+        }
+
+        sealed class ProgramsHooks : Stage
+        {
+            public override Func<FastPathOpExecInfo, Tensor[]> Around(Func<FastPathOpExecInfo, Tensor[]> next)
+                => op => _aroundOp is { } around ? around(op, next) : next(op);
+
+            public override Tensor[] Targets(Tensor[] targets) => _targets?.Invoke(targets) ?? targets;
         }
     }
 }

@@ -4,16 +4,17 @@ using Tensorflow;
 namespace GradGap
 {
     /// <summary>Stops a backward pass at the first gradient that is not finite.</summary>
-    internal static class NumericsCheck
+    internal sealed class NumericsCheck
     {
-        [ThreadStatic] static int _depth;
+        int _depth;
 
-        public static bool IsOn => _depth > 0;
+        public static bool IsOn => ThreadContext.Current.Part<NumericsCheck>()._depth > 0;
 
         public static IDisposable Start()
         {
-            _depth++;
-            return new Scope(() => _depth--);
+            var mine = ThreadContext.Current.Part<NumericsCheck>();
+            mine._depth++;
+            return new Scope(() => mine._depth--);
         }
 
         public static Tensor Checked(Tensor grad, string what)

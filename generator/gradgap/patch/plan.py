@@ -13,6 +13,7 @@ from gradgap.model.registry import TensorFlowRegistry
 from gradgap.model.results import Treatment
 from gradgap.patch import gradients, legacy
 from gradgap.patch.checkout import Change, Checkout
+from gradgap.patch.context import without_context
 from gradgap.patch.evidence import Evidence
 from gradgap.patch.gradients import Registration
 from gradgap.patch.plain_ops import using_plain_ops
@@ -91,7 +92,7 @@ def make_plan(
     shared = {path: text for path, text in generation.files.items() if not path.startswith("Gradients")}
     if legacy.runner_class(checkout) != legacy.SEAM:  # Seam runs every op, and is there already
         shared = using_plain_ops(shared, tensorflow.op_defs)
-    helpers = legacy.fit(rehome(shared), checkout)
+    helpers = legacy.fit(rehome(without_context(shared)), checkout)
     roots = [
         f"{gradients.reached_code(each.place)} {needed_by_tests(checkout, each.test_class)}"
         for each in patched

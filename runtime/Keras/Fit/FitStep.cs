@@ -33,7 +33,7 @@ namespace GradGap.Keras
 
         public static bool IsOpen => IsRunning(out _);
 
-        public static void Install() => (Hooks.AroundOp, Hooks.Targets) = (AroundOp, Targets);
+        public static void Install() => Stages.Add<Corrections>(StagePlace.Keras);
 
         public static void NoteMask(Tensor mask)
         {
@@ -144,6 +144,13 @@ namespace GradGap.Keras
             if (_current._endsMasked)
                 Notices.Once(typeof(FitStep), "mask", () =>
                     "This loss is not from keras.losses, so it counts the time steps that mask_zero masks.");
+        }
+
+        sealed class Corrections : Stage
+        {
+            public override Func<FastPathOpExecInfo, Tensor[]> Around(Func<FastPathOpExecInfo, Tensor[]> next) => op => AroundOp(op, next);
+
+            public override Tensor[] Targets(Tensor[] targets) => FitStep.Targets(targets);
         }
     }
 }

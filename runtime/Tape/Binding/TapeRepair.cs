@@ -34,7 +34,7 @@ namespace GradGap
                 op_def_registry.get_registered_ops();
                 NonPublic.Runners.SetValue(tf, new ThreadLocal<IEagerRunner>(() => new TapeRunner()));
                 TapeStack.Install();
-                OpRunner.Eager = Dispatch.Run;
+                Dispatch.Install();
                 return IsInstalled = true;
             }
         }

@@ -15,10 +15,12 @@ namespace GradGap
     internal sealed class TapeRunner : EagerRunner, IEagerRunner
     {
         readonly Recorder _recorder = Recorder.Current;
+        readonly Stages _stages = Stages.Current;
+        Func<FastPathOpExecInfo, Tensor[]> _runOp;
 
         public new bool MustRecordGradient() => _recorder.IsOn;
 
-        public new Tensor[] TFE_FastPathExecute(FastPathOpExecInfo info) => Hooks.AroundOp is { } around ? around(info, RunOp) : RunOp(info);
+        public new Tensor[] TFE_FastPathExecute(FastPathOpExecInfo info) => _stages.Run(info, _runOp ??= RunOp);
 
         Tensor[] RunOp(FastPathOpExecInfo info)
         {
@@ -73,7 +75,7 @@ namespace GradGap
         static void Untraced(string op, Tensor[] inputs)
         {
             Tracing.Current?.Abandon($"runs {op}, which only the binding can run");
-            Dispatch.LeaveTraces(inputs);
+            Tracing.Leave(inputs);
             Table.BeforeWrite(inputs, mayReshape: true);
         }
 
@@ -106,6 +108,6 @@ namespace GradGap
             => tape is VariableListener
                 ? throw new InvalidOperationException("Stack empty.")
                 : TapeStack.Adopt(tape).Gradients(
-                    Hooks.Targets?.Invoke(targets) ?? targets, sources, seeds is { Count: > 0 } ? seeds.ToArray() : null, unconnected);
+                    _stages.Targets(targets), sources, seeds is { Count: > 0 } ? seeds.ToArray() : null, unconnected);
     }
 }

@@ -10,18 +10,18 @@ namespace GradGap
     /// </summary>
     internal sealed class Journal
     {
-        [ThreadStatic] static Func<string, Func<Tensor[]>, Tensor[]> _run;
-
         readonly List<(string Op, Tensor[] Outputs)> _entries = new();
 
-        public static bool IsOpen => _run is not null;
+        static Open Current => ThreadContext.Current.Part<Open>();
+
+        public static bool IsOpen => Current.Run is not null;
 
         /// <summary>Runs a stateful op, unless this thread is replaying it.</summary>
-        public static Tensor[] Run(string op, Func<Tensor[]> execute) => _run is null ? execute() : _run(op, execute);
+        public static Tensor[] Run(string op, Func<Tensor[]> execute) => Current.Run is { } run ? run(op, execute) : execute();
 
         public IDisposable Write()
         {
-            var outer = _run;
+            var outer = Current.Run;
             return Use((op, execute) =>
             {
                 var outputs = outer is null ? execute() : outer(op, execute);
@@ -41,9 +41,14 @@ namespace GradGap
 
         static IDisposable Use(Func<string, Func<Tensor[]>, Tensor[]> run)
         {
-            var outer = _run;
-            _run = run;
-            return new Scope(() => _run = outer);
+            var (open, outer) = (Current, Current.Run);
+            open.Run = run;
+            return new Scope(() => open.Run = outer);
+        }
+
+        sealed class Open
+        {
+            public Func<string, Func<Tensor[]>, Tensor[]> Run;
         }
     }
 }

@@ -8,15 +8,13 @@ namespace GradGap
     /// <summary>Tells the tapes of one thread, and the binding's shared ones, what that thread runs.</summary>
     internal sealed class Recorder
     {
-        [ThreadStatic] static Recorder _current;
-
         volatile Recording[] _open = Array.Empty<Recording>();
         readonly List<List<Step>> _observers = new();
         object[] _hidden = Array.Empty<object>();
         int _firstVisibleObserver;
         long _lastAssigned = -1;
 
-        public static Recorder Current => _current ??= new Recorder();
+        public static Recorder Current => ThreadContext.Current.Part<Recorder>();
 
         /// <summary>Whether anything listens to this thread.</summary>
         public bool IsOn => _open.Length > 0 || _observers.Count > 0 || TapeStack.Tapes().Length > 0;

@@ -6,8 +6,8 @@ namespace GradGap
     /// <summary>Runs the ops of a user's forward pass. Their results are the user's, so none is cached or freed.</summary>
     internal static class UserOps
     {
-        /// <summary>Set once the gradients are registered.</summary>
-        public static IFunctionRunner Functions { get; set; }
+        /// <summary>Null until the gradients are registered.</summary>
+        public static IFunctionRunner Functions => (IFunctionRunner)Stages.Current[StagePlace.Functions];
 
         /// <inheritdoc cref="OpRunner.Run(string, object[], object[])"/>
         public static Tensor[] Run(string name, object[] inputs, params object[] attrs)

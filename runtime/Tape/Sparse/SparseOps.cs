@@ -6,10 +6,20 @@ using static GradGap.PlainTensors;
 namespace GradGap
 {
     /// <summary>The ops between a gather's gradient and the update, on its slices alone.</summary>
-    internal static class SparseOps
+    internal sealed class SparseOps : Stage
     {
+        public override Tensor[] TryRun(ref OpCall call)
+        {
+            if (!Array.Exists(call.Inputs, input => input is LazyTensor))
+                return null;
+            if (OnSlices(call) is { } outputs)
+                return outputs;
+            call = call.With(LazyTensor.Computed);
+            return null;
+        }
+
         /// <summary>Null for an op that needs the whole tensor.</summary>
-        public static Tensor[] TryRun(OpCall call)
+        static Tensor[] OnSlices(OpCall call)
         {
             var (op, inputs) = (call.Signature.Name, call.Inputs);
             if (op is "Shape" or "Rank" or "Size")
