@@ -42,6 +42,8 @@ namespace GradGap
 
         public static Tensor[] Execute(OpCall call)
         {
+            if (call.Instead is { } instead)
+                return instead(call.Inputs);
             var context = tf.Context;
             var op = ReusedOp(context, call.Signature.Name, (handle, name) => c_api.TFE_NewOp(handle, name, NativeStatus.Handle));
             c_api.TFE_OpReset(op, call.Signature.Name, context.DeviceName, NativeStatus.Handle);

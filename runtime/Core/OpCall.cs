@@ -11,9 +11,10 @@ namespace GradGap
         readonly object[] _arguments;
         readonly object[] _attrs;
 
-        public OpCall(OpSignature signature, object[] arguments, object[] attrs)
+        public OpCall(OpSignature signature, object[] arguments, object[] attrs, Func<Tensor[], Tensor[]> instead = null)
         {
             Signature = signature;
+            Instead = instead;
             _arguments = arguments;
             _attrs = signature.WithoutLacking(attrs);
             var count = 0;
@@ -37,6 +38,9 @@ namespace GradGap
         public OpSignature Signature { get; }
         public Tensor[] Inputs { get; }
 
+        /// <summary>What gives the eager outputs from the inputs, for an op that TensorFlow is not handed as it is. Or null.</summary>
+        public Func<Tensor[], Tensor[]> Instead { get; }
+
         /// <summary>A Tensor or a Tensor[] for each input of the op.</summary>
         public object[] Arguments => _arguments;
 
@@ -47,7 +51,7 @@ namespace GradGap
         public OpCall With(Func<Tensor, Tensor> change) => new(
             Signature,
             Array.ConvertAll(_arguments, each => each is Tensor[] list ? list.Select(change).ToArray() : (object)change((Tensor)each)),
-            _attrs);
+            _attrs, Instead);
 
         /// <summary>The given attributes, and those that follow from the inputs.</summary>
         public Dictionary<string, object> AllAttrs()

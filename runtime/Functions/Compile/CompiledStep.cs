@@ -147,8 +147,6 @@ namespace GradGap
         {
             entry.LastUse = ++_calls;
             var sorted = _entries.Append(entry).OrderByDescending(each => each.LastUse).ToArray();
-            foreach (var dropped in sorted.Skip(MostTraces))
-                dropped.Function.IsRetired = true;
             _entries = sorted.Between(0, MostTraces);
         }
 

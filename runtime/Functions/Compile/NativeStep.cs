@@ -1,41 +1,39 @@
 using System;
-using System.Collections.Generic;
 using System.Linq;
 using System.Threading;
-using Google.Protobuf;
 using Tensorflow;
 using static Tensorflow.Binding;
 
 namespace GradGap
 {
-    /// <summary>A finished trace as a native function. Each thread has a context of its own, and adds it to that.</summary>
+    /// <summary>A finished trace as a native function. Each thread has a context of its own, and adds it to that until this is collected.</summary>
     internal sealed class NativeStep
     {
         // Below this size, handing an op to another thread costs more than the op.
         const long LeastElementsWorthThreads = 1 << 17;
 
-        [ThreadStatic] static Dictionary<long, Loaded> _loaded;
         static long _count;
 
-        readonly long _number = Interlocked.Increment(ref _count);
         readonly Remade<FunctionDef> _definition;
+        readonly NativeFunction[] _callees;
         readonly Tensor[] _captures, _gathered;
         readonly IVariableV1[] _trainable;
         readonly Lazy<FunctionalOp> _differentiable;
-        readonly bool _isSmall;
+        readonly Lazy<Variant> _plain, _withXla;
 
         public NativeStep(FunctionDef definition, Trace trace)
         {
             (_definition, _captures, _gathered) =
                 (Remade.From(definition), trace.Captures.Select(each => each.Tensor).ToArray(), trace.Gathered.ToArray());
-            _isSmall = trace.MostElements < LeastElementsWorthThreads;
+            _callees = NativeFunction.CalledBy(definition.NodeDef);
+            var isSmall = trace.MostElements < LeastElementsWorthThreads;
+            // It has held the callees until now.
+            GC.KeepAlive(trace);
             _trainable = _captures.Where(each => each.dtype == TF_DataType.TF_RESOURCE).Select(handle => KnownVariables.Find(handle.Id))
                 .Where(variable => variable.IsTrainable()).ToArray();
-            _differentiable = new(() => FunctionalOp.Call(NativeFunction.Of(Reseeded(_definition.Value))));
+            _differentiable = new(() => FunctionalOp.Call(NativeFunction.Of(Reseeded(_definition.Value), ReseededCallee)));
+            (_plain, _withXla) = (new(() => new Variant(_definition.Value, isSmall)), new(() => new Variant(_definition.Value, false)));
         }
-
-        /// <summary>Set when it leaves the cache, so that each thread may free it.</summary>
-        public bool IsRetired { get; set; }
 
         /// <summary>Tells the open tapes that a call is about to read them. False when there is no tape.</summary>
         public bool AnnounceVariables()
@@ -52,12 +50,15 @@ namespace GradGap
 
         public Tensor[] Run(Tensor[] arguments, bool withXla)
         {
-            if (!(_loaded ??= new()).TryGetValue(withXla ? -_number : _number, out var loaded))
-                _loaded[withXla ? -_number : _number] = loaded = Load(withXla);
+            var variant = (withXla ? _withXla : _plain).Value;
+            if (!variant.Registration.IsIn(tf.Context))
+                Load(variant, withXla);
             var inputs = new object[arguments.Length + _captures.Length];
             arguments.CopyTo(inputs, 0);
             _captures.CopyTo(inputs, arguments.Length);
-            return Dispatch.Run(new OpCall(loaded.Signature, inputs, loaded.Attrs));
+            var outputs = Dispatch.Run(new OpCall(variant.Signature, inputs, variant.Attrs));
+            GC.KeepAlive(this);
+            return outputs;
         }
 
         /// <summary>A kernel with the same seeds would start with the numbers that another has drawn already.</summary>
@@ -65,58 +66,54 @@ namespace GradGap
         {
             var copy = definition.Clone();
             var random = new Random(tf.Context.internal_operation_seed() ?? (int)Interlocked.Increment(ref _count));
-            foreach (var node in copy.NodeDef)
-                if (IsSeeded(node))
-                    node.Attr["seed2"] = AttrValues.ToProto(1L + random.Next());
-                else
-                    foreach (var callee in Ports.Functions(node).Where(HasSeeds))
-                        callee.Name = NativeFunction.Of(Reseeded(NativeFunction.Find(callee.Name).Definition)).Name;
+            foreach (var node in copy.NodeDef.Where(IsSeeded))
+                node.Attr["seed2"] = AttrValues.ToProto(1L + random.Next());
             return copy;
         }
 
-        static bool IsSeeded(NodeDef node)
+        static bool HasSeeds(NativeFunction function) => function.Effects == Effects.DrawsOrWrites
+            && (function.Definition.NodeDef.Any(IsSeeded) || function.Callees.Any(HasSeeds));
+
+        static NativeFunction Reseeded(NativeFunction function) => !HasSeeds(function) ? function
+            : NativeFunction.Of(Reseeded(function.Definition), name => Reseeded(Array.Find(function.Callees, each => each.Name == name)));
+
+        NativeFunction ReseededCallee(string name) => Reseeded(Array.Find(_callees, each => each.Name == name));
+
+        public static bool IsSeeded(NodeDef node)
             => NodeEffects.Draws(node) && new[] { "seed", "seed2" }.Any(name => node.Attr.TryGetValue(name, out var seed) && seed.I != 0);
 
-        static bool HasSeeds(NameAttrList callee) => NativeFunction.Find(callee.Name) is { Effects: Effects.DrawsOrWrites } function
-            && function.Definition.NodeDef.Any(node => IsSeeded(node) || Ports.Functions(node).Any(HasSeeds));
-
-        Loaded Load(bool withXla)
+        void Load(Variant variant, bool withXla)
         {
-            foreach (var pair in _loaded.Where(pair => !pair.Value.Owner.TryGetTarget(out var owner) || owner.IsRetired).ToArray())
-            {
-                NativeFunction.Call(tf.Context, "remove_function", pair.Value.Signature.Name);
-                _loaded.Remove(pair.Key);
-            }
             var definition = Reseeded(_definition.Value);
-            definition.Signature.Name += $"_{_number}{(withXla ? "_xla" : "")}";
+            definition.Signature.Name = variant.Registration.Name;
             if (withXla)
                 definition.Attr["_XlaMustCompile"] = AttrValues.ToProto(true);
-            foreach (var callee in definition.NodeDef.SelectMany(Ports.Functions))
-                NativeFunction.Find(callee.Name).AddTo(tf.Context);
-            NativeFunction.Call(tf.Context, "add_function_def", definition);
-            var signature = definition.Signature.Clone();
-            foreach (var name in new[] { "config_proto", "executor_type" })
-                signature.Attr.Add(new OpDef.Types.AttrDef { Name = name, Type = "string" });
-            var executor = _isSmall && !withXla && SuitsOneThread(definition) ? "SINGLE_THREADED_EXECUTOR" : "";
-            // Without a config, TensorFlow does not optimise a function.
-            var config = new ConfigProto { AllowSoftPlacement = true };
-            return new Loaded
+            foreach (var callee in NativeFunction.Exchange(definition, ReseededCallee))
             {
-                Owner = new(this),
-                Signature = new OpSignature(signature),
-                Attrs = new object[] { "config_proto", config.ToByteString().ToStringUtf8(), "executor_type", executor },
-            };
+                callee.HoldFor(this);
+                callee.AddTo(tf.Context);
+            }
+            variant.Registration.AddTo(tf.Context, definition);
         }
 
-        /// <summary>That executor knows one device, and is slow with branches and loops.</summary>
-        static bool SuitsOneThread(FunctionDef definition)
-            => !definition.NodeDef.SelectMany(Ports.Functions).Any() && tf.config.list_physical_devices("GPU").Length == 0;
-
-        sealed class Loaded
+        /// <summary>The function under a name of its own, with or without XLA.</summary>
+        sealed class Variant
         {
-            public WeakReference<NativeStep> Owner { get; set; }
-            public OpSignature Signature { get; set; }
-            public object[] Attrs { get; set; }
+            public Variant(FunctionDef definition, bool prefersOneThread)
+            {
+                Registration = new Registration($"{definition.Signature.Name}_{Interlocked.Increment(ref _count)}");
+                Signature = Registration.AsOp(definition.Signature.Clone());
+                var executor = prefersOneThread && SuitsOneThread(definition) ? "SINGLE_THREADED_EXECUTOR" : "";
+                Attrs = new object[] { "config_proto", DirectCall.Config, "executor_type", executor };
+            }
+
+            public Registration Registration { get; }
+            public OpSignature Signature { get; }
+            public object[] Attrs { get; }
+
+            /// <summary>That executor knows one device, and is slow with branches and loops.</summary>
+            static bool SuitsOneThread(FunctionDef definition)
+                => !definition.NodeDef.SelectMany(Ports.Functions).Any() && tf.config.list_physical_devices("GPU").Length == 0;
         }
     }
 }

@@ -1,5 +1,4 @@
 using System;
-using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Linq;
 using System.Runtime.ExceptionServices;
@@ -13,7 +12,7 @@ namespace GradGap
     /// <summary>The two halves of the derivative of a call, a branch or a loop. Both are native functions, built once.</summary>
     internal abstract class Derivative
     {
-        static readonly ConcurrentDictionary<string, Entry> Built = new();
+        static readonly OpCache<Entry> Built = new();
 
         /// <summary>Takes the op's inputs, and gives its outputs and then the residual.</summary>
         public FunctionalOp Forward { get; protected set; }
@@ -26,8 +25,11 @@ namespace GradGap
         public static Derivative TryOf(FunctionalOp op, bool[] needed, out Exception failure)
         {
             var key = $"{op.Key} {NumericsCheck.IsOn} {new string(Array.ConvertAll(needed, each => each ? '1' : '0'))}";
-            if (!Built.TryGetValue(key, out var entry) || !entry.IsCurrent)
-                Built[key] = entry = new Entry(op, needed);
+            var built = Built.Of(op);
+            if (!built.TryGetValue(key, out var entry) || !entry.IsCurrent)
+                built[key] = entry = new Entry(op, needed);
+            // Its body knows its callees by name.
+            GC.KeepAlive(op);
             failure = entry.Failure;
             return entry.Derivative;
         }

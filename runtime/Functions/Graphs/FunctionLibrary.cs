@@ -7,7 +7,7 @@ using static Tensorflow.TF_DataType;
 
 namespace GradGap
 {
-    /// <summary>Turns the functions of a file, a graph or the eager context into <see cref="NativeFunction"/>s.</summary>
+    /// <summary>Turns the functions of a file, a graph or the eager context into <see cref="NativeFunction"/>s, and holds them.</summary>
     internal sealed class FunctionLibrary
     {
         readonly Lazy<Dictionary<string, FunctionDef>> _definitions;
@@ -39,21 +39,24 @@ namespace GradGap
             var bytes = Run("DecodeRaw",
                 new object[] { Run("DatasetToGraphV2", new object[] { mapped }, "external_state_policy", ignoreState) }, "out_type",
                 TF_UINT8);
-            return new FunctionLibrary(() => GraphDef.Parser.ParseFrom(ConstantTensors.BytesOf(bytes)).Library)[name];
+            var function = new FunctionLibrary(() => GraphDef.Parser.ParseFrom(ConstantTensors.BytesOf(bytes)).Library)[name];
+            // The binding keeps the original there, and each call of it would otherwise build the derivative again.
+            function.HoldFor(tf.Context);
+            return function;
         }
 
         public NativeFunction this[string name]
         {
             get
             {
-                if (NativeFunction.Find(name) is { } ours)
-                    return ours;
                 lock (_imported)
                 {
+                    if (NativeFunction.Find(name) is { } ours)
+                        return _imported[name] = ours;
                     if (_imported.TryGetValue(name, out var known))
                         return known ?? throw new NotSupportedException($"The function {name} calls itself.");
                     if (!_definitions.Value.TryGetValue(name, out var definition))
-                        return _elsewhere?.Invoke(name) ?? throw new LookupError($"There is no function {name}.");
+                        return _imported[name] = _elsewhere?.Invoke(name) ?? throw new LookupError($"There is no function {name}.");
                     _imported[name] = null;
                     try
                     {
@@ -81,10 +84,8 @@ namespace GradGap
                 if (!OpSignature.Exists(node.Op))
                     SpellOutCall(node, definition);
                 node.Attr.Remove("_XlaMustCompile");
-                foreach (var callee in Ports.Functions(node))
-                    callee.Name = this[callee.Name].Name;
             }
-            return NativeFunction.Of(definition);
+            return NativeFunction.Of(definition, name => this[name]);
         }
 
         /// <summary>A node may have a function's name for its op.</summary>

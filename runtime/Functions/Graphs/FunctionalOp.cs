@@ -8,7 +8,7 @@ namespace GradGap
     /// <summary>An op that runs functions, without its inputs: a call, a branch or a loop.</summary>
     internal sealed class FunctionalOp
     {
-        const string Lowering = "_lower_using_switch_merge";
+        public const string Lowering = "_lower_using_switch_merge";
 
         readonly TF_DataType _selector;
         readonly bool _isLowered;
@@ -83,6 +83,7 @@ namespace GradGap
                 : ops.get_default_graph();
             foreach (var function in Functions)
             {
+                function.HeldByTrace();
                 if (graph is not null)
                     function.AddTo(graph);
                 // A function of the binding's ends up in the context, without the library of its graph.
@@ -91,7 +92,7 @@ namespace GradGap
             }
             return new OpCall(OpSignature.Of(Type), FirstArgument == 0
                 ? new object[] { inputs }
-                : new object[] { inputs[0], inputs.Between(1, null) }, Attrs());
+                : new object[] { inputs[0], inputs.Between(1, null) }, Attrs(), given => DirectCall.Run(this, given));
         }
 
         public NodeDef ToNode()

@@ -1,5 +1,4 @@
 using System;
-using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Linq;
 using System.Runtime.CompilerServices;
@@ -20,13 +19,16 @@ namespace GradGap
         DrawsOrWrites,
     }
 
-    /// <summary>A TensorFlow function. Its name ends in a hash of its content, so two models never clash and caches never go stale.</summary>
+    /// <summary>
+    /// A TensorFlow function. Its name ends in a hash of its content, so two models never clash and caches never go stale.
+    /// A name does not keep it: it lasts while a caller, a graph, a trace or some other object holds it.
+    /// </summary>
     internal sealed class NativeFunction
     {
         const string Mark = "_gradgap_";
 
-        static readonly ConcurrentDictionary<string, NativeFunction> Known = new();
-        static readonly ConditionalWeakTable<object, HashSet<string>> Added = new();
+        static readonly object Making = new();
+        static readonly ConditionalWeakTable<object, HashSet<NativeFunction>> Held = new();
 
         readonly Remade<FunctionDef> _definition;
         readonly Remade<FunctionBody> _body;
@@ -34,7 +36,8 @@ namespace GradGap
         NativeFunction(FunctionDef definition)
         {
             Name = definition.Signature.Name;
-            Callees = definition.NodeDef.SelectMany(Ports.Functions).Select(each => Known[each.Name]).Distinct().ToArray();
+            Callees = definition.NodeDef.SelectMany(Ports.Functions)
+                .Select(each => Find(each.Name) ?? throw new LookupError($"There is no function {each.Name}.")).Distinct().ToArray();
             InputTypes = definition.Signature.InputArg.Select(arg => (TF_DataType)arg.Type).ToArray();
             OutputTypes = definition.Signature.OutputArg.Select(arg => (TF_DataType)arg.Type).ToArray();
             InputShapes = Values.ForEach(InputTypes.Length, i => DeclaredShape(definition, (int)i));
@@ -44,10 +47,12 @@ namespace GradGap
                 .DefaultIfEmpty().Max();
             definition.Signature.IsStateful = Effects != Effects.None;
             (_definition, _body) = (Remade.From(definition), new(() => new FunctionBody(this)));
+            Registration = new Registration(Name, this);
         }
 
         public FunctionDef Definition => _definition.Value;
         public string Name { get; }
+        public Registration Registration { get; }
         public NativeFunction[] Callees { get; }
         public TF_DataType[] InputTypes { get; }
         public TF_DataType[] OutputTypes { get; }
@@ -61,9 +66,13 @@ namespace GradGap
         /// <summary>The name that its author gave it.</summary>
         public string Title => Name.Substring(0, Name.LastIndexOf(Mark, StringComparison.Ordinal));
 
-        public static NativeFunction Find(string name) => Known.TryGetValue(name, out var known) ? known : null;
+        public static NativeFunction Find(string name) => (NativeFunction)Registration.OwnerOf(name);
 
-        /// <summary>Takes over a definition, all of whose callees are ours already.</summary>
+        /// <summary>Ours among the functions that these nodes name.</summary>
+        public static NativeFunction[] CalledBy(IEnumerable<NodeDef> nodes)
+            => nodes.SelectMany(Ports.Functions).Select(each => Find(each.Name)).Where(each => each is not null).Distinct().ToArray();
+
+        /// <summary>Takes over a definition, all of whose callees are ours already, and held until this returns.</summary>
         public static NativeFunction Of(FunctionDef definition)
         {
             // TensorFlow writes maps in no fixed order.
@@ -79,7 +88,45 @@ namespace GradGap
             using var sha = SHA256.Create();
             definition.Signature.Name = title + Mark + BitConverter.ToString(sha.ComputeHash(definition.ToByteArray()), 0, 12)
                 .Replace("-", "");
-            return Known.GetOrAdd(definition.Signature.Name, _ => new NativeFunction(definition));
+            lock (Making)
+                return (Find(definition.Signature.Name) ?? new NativeFunction(definition)).HeldByTrace();
+        }
+
+        /// <summary>Takes over a definition, in which each callee is exchanged.</summary>
+        public static NativeFunction Of(FunctionDef definition, Func<string, NativeFunction> exchange)
+        {
+            var callees = Exchange(definition, exchange);
+            var function = Of(definition);
+            GC.KeepAlive(callees);
+            return function;
+        }
+
+        /// <summary>Makes a definition call other functions, and gives those for the caller to hold.</summary>
+        public static List<NativeFunction> Exchange(FunctionDef definition, Func<string, NativeFunction> exchange)
+        {
+            var callees = new List<NativeFunction>();
+            foreach (var callee in definition.NodeDef.SelectMany(Ports.Functions))
+            {
+                callees.Add(exchange(callee.Name));
+                callee.Name = callees.Last().Name;
+            }
+            return callees;
+        }
+
+        /// <summary>Keeps this for as long as the holder lives. False if that holds it already.</summary>
+        public bool HoldFor(object holder)
+        {
+            var held = Held.GetOrCreateValue(holder);
+            lock (held)
+                return held.Add(this);
+        }
+
+        /// <summary>A trace knows the functions of its nodes by name alone.</summary>
+        public NativeFunction HeldByTrace()
+        {
+            if (Trace.Current is { } trace)
+                HoldFor(trace.Root);
+            return this;
         }
 
         /// <summary>For a call with other shapes than it was traced for, which the binding allows.</summary>
@@ -89,30 +136,33 @@ namespace GradGap
             copy.ArgAttr.Clear();
             copy.Attr.Remove("_input_shapes");
             foreach (var node in copy.NodeDef)
-            {
                 node.Attr.Remove("_output_shapes");
-                foreach (var callee in Ports.Functions(node))
-                    callee.Name = Known[callee.Name].WithoutShapes().Name;
-            }
-            return Of(copy);
+            return Of(copy, name => Array.Find(Callees, callee => callee.Name == name).WithoutShapes());
         }
 
         public void AddTo(Context context)
         {
-            foreach (var definition in NotYetIn(context))
-                Call(context, "add_function_def", definition);
+            if (Registration.IsIn(context))
+                return;
+            foreach (var callee in Callees)
+                callee.AddTo(context);
+            Registration.AddTo(context, Definition);
         }
 
-        /// <summary>By name, as old releases cannot add or remove a function in eager mode.</summary>
-        public static void Call(Context context, string method, object argument)
-            => (typeof(Context).GetMethod(method)
-                ?? throw new NotSupportedException($"TensorFlow.NET {Registry.BindingVersion} lacks Context.{method}."))
-                .Invoke(context, new[] { argument });
-
+        /// <summary>The graph holds it from then on.</summary>
         public void AddTo(Graph graph)
         {
-            if (NotYetIn(graph) is { Count: > 0 } missing)
-                graph.Import(new GraphDef { Library = new FunctionDefLibrary { Function = { missing } } }.ToByteArray());
+            var missing = new FunctionDefLibrary();
+            void Visit(NativeFunction function)
+            {
+                if (!function.HoldFor(graph))
+                    return;
+                Array.ForEach(function.Callees, Visit);
+                missing.Function.Add(function.Definition);
+            }
+            Visit(this);
+            if (missing.Function.Count > 0)
+                graph.Import(new GraphDef { Library = missing }.ToByteArray());
         }
 
         static Effects EffectsOf(string op) => op switch
@@ -141,21 +191,6 @@ namespace GradGap
             map.Clear();
             foreach (var pair in pairs)
                 map.Add(pair.Key, pair.Value);
-        }
-
-        /// <summary>Callees come first.</summary>
-        List<FunctionDef> NotYetIn(object place)
-        {
-            var (names, missing) = (Added.GetOrCreateValue(place), new List<FunctionDef>());
-            void Visit(NativeFunction function)
-            {
-                if (!names.Add(function.Name))
-                    return;
-                Array.ForEach(function.Callees, Visit);
-                missing.Add(function.Definition);
-            }
-            Visit(this);
-            return missing;
         }
     }
 }

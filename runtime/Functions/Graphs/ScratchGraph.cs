@@ -10,6 +10,8 @@ namespace GradGap
     {
         readonly Graph _graph = new();
         readonly Dictionary<string, NodeDef> _nodes = new();
+        // Nodes only name them.
+        readonly List<NativeFunction> _called = new();
 
         /// <summary>Makes a function from C# that adds ops. Each of them that has an effect always runs.</summary>
         public static NativeFunction Trace(string name, TF_DataType[] inputs, Func<ScratchGraph, Tensor[], Tensor[]> body)
@@ -53,11 +55,16 @@ namespace GradGap
             => Add(new NodeDef { Name = "argument", Op = "Placeholder",
                 Attr = { ["dtype"] = AttrValues.ToProto(dtype), ["shape"] = AttrValues.ToProto(shape) } }, new Tensor[0]).outputs[0];
 
-        public Tensor[] Run(FunctionalOp op, Tensor[] inputs) => Add(op.ToNode(), inputs).outputs;
+        public Tensor[] Run(FunctionalOp op, Tensor[] inputs)
+        {
+            _called.AddRange(op.Functions);
+            return Add(op.ToNode(), inputs).outputs;
+        }
 
         /// <summary>Adds a node like this one, on other inputs.</summary>
         public Operation Add(NodeDef node, Tensor[] inputs)
         {
+            _called.AddRange(NativeFunction.CalledBy(new[] { node }));
             var signature = OpSignature.Of(node.Op);
             // A SavedModel leaves out defaults. Colocation goes by names, which change here.
             var attrs = signature.Definition.Attr.Where(attr => attr.DefaultValue != null)
@@ -131,7 +138,9 @@ namespace GradGap
                 definition.NodeDef.Add(node);
             }
             // A gradient of the binding's may have added functions of its own.
-            return FunctionLibrary.Of(_graph).Import(definition);
+            var function = FunctionLibrary.Of(_graph).Import(definition);
+            GC.KeepAlive(this);
+            return function;
         }
 
         Operation OpNamed(string name) => (Operation)_graph._nodes_by_name[name];

@@ -2,6 +2,8 @@ using System;
 using System.Collections.Generic;
 using System.IO;
 using System.Linq;
+using System.Text.RegularExpressions;
+using System.Threading;
 using Tensorflow;
 using static Tensorflow.Binding;
 using static Tensorflow.TF_DataType;
@@ -12,6 +14,8 @@ namespace GradGap
     internal sealed class SavedObjects
     {
         const string ObjectGraphKey = "_CHECKPOINTABLE_OBJECT_GRAPH";
+
+        static long _loads;
 
         readonly SavedFiles _files;
         readonly FunctionLibrary _library;
@@ -26,8 +30,15 @@ namespace GradGap
             var functions = files.MetaGraph.GraphDef.Library ??= new FunctionDefLibrary();
             RequireOps(functions);
             SavedGradients.Embed(files.MetaGraph);
+            PlaceSoftly(functions.Function.SelectMany(function => function.NodeDef));
+            var load = Interlocked.Increment(ref _loads);
             foreach (var node in functions.Function.SelectMany(function => function.NodeDef))
+            {
                 MakeAnonymous(node);
+                // As in Python, each load draws from the start. With a shared kernel that would depend on when the last was collected.
+                if (OpSignature.Exists(node.Op) && NativeStep.IsSeeded(node))
+                    node.Attr["_gradgap_load"] = AttrValues.ToProto(load);
+            }
             _library = new FunctionLibrary(() => functions);
             _stored = Checkpoint.Read(SavedFiles.CheckpointIn(files.Folder));
             MatchCheckpoint();
@@ -89,6 +100,17 @@ namespace GradGap
                 throw new NotSupportedException(
                     $"The model needs the op {string.Join(" and the op ", lacking)}, which the native TensorFlow {tf.VERSION} lacks. "
                     + "Use a newer native library, or load the library that defines it first.");
+        }
+
+        /// <summary>Forgets a device that this machine lacks. A session, or a function of the binding's, would insist on it.</summary>
+        static void PlaceSoftly(IEnumerable<NodeDef> nodes)
+        {
+            foreach (var placed in nodes.GroupBy(node => node.Device))
+                if (Regex.Match(placed.Key, @"/device:(\w+):(\d{1,9}|\*)$") is { Success: true } device
+                    && (int.TryParse(device.Groups[2].Value, out var index) ? index : 0)
+                    >= tf.config.list_physical_devices(device.Groups[1].Value).Length)
+                    foreach (var node in placed)
+                        node.Device = placed.Key.Substring(0, device.Index);
         }
 
         /// <summary>A table with a name would be shared by two copies of a model, and unknown to other threads.</summary>
