@@ -4,6 +4,7 @@ using System.Collections.Generic;
 using System.Reflection;
 using System.Threading;
 using Tensorflow;
+using Tensorflow.Contexts;
 using Tensorflow.Eager;
 using Tensorflow.Gradients;
 
@@ -21,6 +22,14 @@ namespace GradGap
         public static readonly FieldInfo TensorId = Field(typeof(Tensor), "_id", typeof(long));
 
         public static readonly FieldInfo Runners = Field(typeof(tensorflow), "_runner", typeof(ThreadLocal<IEagerRunner>));
+
+        public static readonly FieldInfo Contexts = Field(typeof(tensorflow), "_context", typeof(ThreadLocal<Context>));
+
+        public static readonly FieldInfo ContextHandle = Field(typeof(Context), "_handle", typeof(SafeContextHandle));
+
+        public static readonly FieldInfo ContextModes = Field(typeof(Context), "context_switches", typeof(ContextSwitchStack));
+
+        public static readonly MethodInfo ContextDevice = typeof(Context).GetMethod("_set_device", BindingFlags.Instance | BindingFlags.NonPublic);
 
         public static readonly FieldInfo StackOwner = Field(typeof(tensorflow), "_tapeSet", typeof(Tensorflow.Gradients.GradientTape));
 

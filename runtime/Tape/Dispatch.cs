@@ -24,7 +24,7 @@ namespace GradGap
         public static Tensor[] Plainly(OpCall call)
         {
             var began = Stopwatch.GetTimestamp();
-            return NativeMemory.Note(call.Inputs, EagerOps.Execute(call), began);
+            return NativeMemory.Note(call.Inputs, EagerContexts.Takes(call.Signature.Name) ? EagerContexts.Execute(call) : EagerOps.Execute(call), began);
         }
 
         /// <summary>For ops that are no part of the step.</summary>

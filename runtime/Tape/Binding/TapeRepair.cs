@@ -33,6 +33,7 @@ namespace GradGap
                 // The binding fills this table on first use, and lets other threads read it half full.
                 op_def_registry.get_registered_ops();
                 NonPublic.Runners.SetValue(tf, new ThreadLocal<IEagerRunner>(() => new TapeRunner()));
+                EagerContexts.Install();
                 TapeStack.Install();
                 Dispatch.Install();
                 return IsInstalled = true;

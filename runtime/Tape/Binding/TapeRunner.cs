@@ -25,7 +25,8 @@ namespace GradGap
         Tensor[] RunOp(FastPathOpExecInfo info)
         {
             // Another thread's listener alone makes the binding go through its stack, which is not safe while that changes.
-            if (TapeStack.IsEmpty && !_recorder.IsOn && !AnyCpuConvolution.Takes(info.op_name) && !Array.Exists(info.args, IsOurs))
+            if (TapeStack.IsEmpty && !_recorder.IsOn && !AnyCpuConvolution.Takes(info.op_name) && !Array.Exists(info.args, IsOurs)
+                && !EagerContexts.Takes(info.op_name))
                 return RunInBinding(info);
             var op = new BindingOp(info);
             _recorder.Prepare(info.op_name, op.Inputs);
