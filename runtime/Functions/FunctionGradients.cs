@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Text.RegularExpressions;
 using Tensorflow;
 using Tensorflow.Eager;
 
@@ -57,13 +58,20 @@ namespace GradGap
         public Tensor[] RunFunction(string name, Tensor[] inputs)
         {
             if (!_byName.TryGetValue(name, out var function))
-                function = FunctionLibrary.InContext(name);
+                function = WithBody(name, inputs.Length);
             if (inputs.Length != function.InputTypes.Length)
                 throw new InvalidArgumentError($"The function {name} takes {function.InputTypes.Length} inputs, and got {inputs.Length}.");
             if (inputs.Where((input, i) => !Shapes.Fits(input, function.InputShapes[i])).Any())
                 function = function.WithoutShapes();
             return FunctionCall.Run(FunctionalOp.Call(_byName[name] = function), inputs);
         }
+
+        /// <summary>For a function that is traced by hand, the binding calls an empty one, which it named after the real one.</summary>
+        static NativeFunction WithBody(string name, int inputCount)
+            => FunctionLibrary.InContext(name) is var function && function.InputTypes.Length == 0 && inputCount > 0
+            && Regex.Match(name, @"^__inference_(.+)_\d+$") is { Success: true } empty
+            ? FunctionLibrary.InContext(empty.Groups[1].Value)
+            : function;
 
         /// <summary>
         /// tf.gradients drops the places of unused variant outputs, and a loop has several. An output got a gradient if the

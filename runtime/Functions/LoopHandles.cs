@@ -1,6 +1,4 @@
-using System;
 using System.Collections.Generic;
-using System.Diagnostics;
 using System.Linq;
 using Tensorflow;
 
@@ -38,19 +36,9 @@ namespace GradGap
             }
         }
 
-        static Type Outermost(Type type) => type?.DeclaringType is { } outer ? Outermost(outer) : type;
-
-        static bool IsAskedByGradients()
-        {
-            var callers = new StackTrace().GetFrames().Select(frame => Outermost(frame.GetMethod()?.DeclaringType));
-            return callers.First(type => type != typeof(LoopHandles) && type != typeof(ops)
-                && type?.Assembly != typeof(Dictionary<,>).Assembly)
-                == typeof(gradients_util);
-        }
-
         // A user's own gradient would not reveal them again. Indexing the registry here would recur.
         static bool IsOurs(string op)
-            => ops.gradientFunctions.Any(pair => pair.Key == op && Outermost(pair.Value?.Method.DeclaringType) is var owner
+            => ops.gradientFunctions.Any(pair => pair.Key == op && CallStack.Outermost(pair.Value?.Method.DeclaringType) is var owner
                 && (owner == typeof(Temporaries) || owner == typeof(FunctionGradients)));
 
         sealed class LookUps : IEqualityComparer<string>
@@ -59,7 +47,7 @@ namespace GradGap
 
             public int GetHashCode(string op)
             {
-                if (FunctionalOp.Is(op) && IsAskedByGradients() && IsOurs(op))
+                if (FunctionalOp.Is(op) && CallStack.Current.IsTfGradients(typeof(LoopHandles)) && IsOurs(op))
                     Hide(op);
                 return op.GetHashCode();
             }

@@ -74,7 +74,7 @@ namespace GradGap
 
         void ReadShape()
         {
-            if (!HasFixedShape && !CallerKind.NeedsOnlyTheRank())
+            if (!HasFixedShape && !CallStack.Current.NeedsOnlyTheRank())
                 Trace.Guard(this, Shapes.ActualDims(this));
         }
     }

@@ -101,7 +101,8 @@ namespace GradGap
             TapeStack.AdoptWatching(TensorIds.Of(tensors));
             var orders = Math.Min(2, _recorder.Listeners.Where(each => each.WouldRecord(tensors)).Sum(each => each.IsPersistent ? 2 : 1));
             // For 2, which means higher orders, the binding throws.
-            return UserOps.Functions is not null && Binding.tf.executing_eagerly() && (orders != 1 || CallerKind.HasABody()) ? 0 : orders;
+            return UserOps.Functions is not null && Binding.tf.executing_eagerly()
+                && (orders != 1 || CallStack.Current.CallsAWrappedFunction()) ? 0 : orders;
         }
 
         public new Tensor[] TFE_TapeGradient(

@@ -76,10 +76,10 @@ namespace GradGap
                 case "Mul" when isWithScalar:
                 case "RealDiv" or "DivNoNan" when isWithScalar && inputs[0] is SparseGradient:
                 // Python's clipping takes each slice by itself, also where two are of one row.
-                case "Minimum" or "Maximum" when isWithScalar && CallerKind.IsIn(typeof(clip_ops)) && KeepsZero(op, inputs[1]):
+                case "Minimum" or "Maximum" when isWithScalar && CallStack.Current.IsClipping() && KeepsZero(op, inputs[1]):
                     return sparse.With(On(sparse));
                 case "L2Loss":
-                    return On(CallerKind.IsIn(typeof(clip_ops)) ? sparse : sparse.Merged());
+                    return On(CallStack.Current.IsClipping() ? sparse : sparse.Merged());
                 case "Square" or "Abs":
                 case "Mul" when ReferenceEquals(inputs[0], inputs[1]):
                     var merged = sparse.Merged();
