@@ -13,7 +13,7 @@ INSTALLED := $(VENV)/.installed
 # The committed library is for every recorded release, whatever binding the shell names.
 unexport GRADGAP_BINDING
 
-.PHONY: older keras onednn functions pretrained tapes fuzz mutants audit help install dotnet regenerate test parity bench models pack lint lock
+.PHONY: older keras onednn functions pretrained tapes fuzz mutants audit help install dotnet bindings regenerate test parity bench models pack lint lock
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -32,19 +32,23 @@ $(INSTALLED): requirements.lock pyproject.toml
 dotnet: $(INSTALLED) ## find a .NET SDK, or install conda-forge's
 	@$(PY) scripts/ensure_dotnet.py
 
+bindings: dotnet ## restore from NuGet the recorded releases of TensorFlow.NET that the cache lacks, and Keras
+	@$(PY) scripts/restore_bindings.py
+
 regenerate: $(INSTALLED) ## rewrite op_defs/, output_cs/ and docs/gradients.md
 	@$(PY) scripts/ensure_dotnet.py --to-record
 	$(PY) -m gradgap record --catalogue
 	$(PY) -m gradgap generate --out output_cs --record
 	$(PY) -m gradgap report --out docs/gradients.md
 
+# Work stealing keeps a folder's tests on one worker, so that its C# and its models are built once.
 test: dotnet ## run the tests; ARGS goes to pytest
-	$(PY) -m pytest -n $(WORKERS) $(ARGS)
+	$(PY) -m pytest -n $(WORKERS) --dist worksteal $(ARGS)
 
 parity: dotnet ## run the gate on the real binding; BINDING picks it, ARGS goes to gradgap
 	$(PY) -m gradgap parity --binding "$(BINDING)" --baseline "$(BASELINE)" $(ARGS)
 
-keras: dotnet ## run the gate for Keras; BINDING must have Tensorflow.Keras.dll beside it
+keras: dotnet ## run the gate for Keras; a BINDING of your own must have Tensorflow.Keras.dll beside it
 	$(PY) -m gradgap parity --keras --binding "$(BINDING)" --baseline op_defs/keras/baseline.json $(ARGS)
 
 onednn: dotnet ## run what depends on oneDNN with it off and with it on, and compare

@@ -17,6 +17,8 @@ from gradgap.sources.dotnet import Dotnet, find_dotnet
 from gradgap.sources.nuget import release_folder
 from tests import fixture_binding, released
 
+pytest_plugins = ["tests.skips"]
+
 RunCli = Callable[..., subprocess.CompletedProcess[str]]
 
 
@@ -41,8 +43,8 @@ def real_binding(dotnet: Dotnet) -> Callable[[str], Binding]:
     def get(version: str) -> Binding:
         if version not in cached_versions() and not release_folder(version).is_dir():
             pytest.skip(
-                f"needs the real TensorFlow.NET {version}: run `gradgap diff --binding {version}` once "
-                f"to restore it from NuGet, or put its DLL and dependencies in {cache_folder(version)}"
+                f"needs the real TensorFlow.NET {version}: `make bindings` restores it from NuGet, "
+                f"or put its DLL and dependencies in {cache_folder(version)}"
             )
         return locate(version)
 

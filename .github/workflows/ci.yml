@@ -33,13 +33,14 @@ jobs:
         with:
           dotnet-version: 8.0.x
       - run: make install
-      # Without the binding, its tests would skip and the gate would not run.
-      - name: Restore TensorFlow.NET
-        run: .venv/bin/gradgap diff --binding 0.150.0 --format json > /dev/null
+      - name: Restore TensorFlow.NET and TensorFlow.Keras
+        run: make bindings
       - name: Lint, regenerate, test and gate
         env:
           # Ubuntu 24.04 lets only the packaged Chrome start its sandbox.
           GRADGAP_CHROMIUM: google-chrome
+          # A missing binding, Keras, HDF5 or browser is a failure here, not a skip.
+          GRADGAP_STRICT: "1"
         run: .ci/run
       - name: Run with oneDNN off and on
         run: make onednn

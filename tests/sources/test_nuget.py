@@ -6,7 +6,8 @@ import pytest
 
 from gradgap import paths
 from gradgap.errors import GradGapError
-from gradgap.sources.binding import cached_versions, locate_binding, read_binding
+from gradgap.sources import nuget
+from gradgap.sources.binding import cache_folder, cached_versions, locate_binding, read_binding, with_keras
 from tests.fixture_binding import FUNCTIONS, pack
 
 LIB = "lib/netstandard2.0"
@@ -32,6 +33,43 @@ def test_a_version_is_restored_once_from_the_users_sources(fixture_folder, feed,
     shutil.rmtree(feed)
     shutil.rmtree(tmp_path / "packages")
     assert locate_binding("1.2.4") == binding
+
+
+@pytest.fixture
+def keras_of_the_fixture(monkeypatch):
+    monkeypatch.setitem(nuget.KERAS_RELEASES, "1.2.4", "0.2.0")
+    monkeypatch.setattr(nuget, "_runtime_id", lambda: "linux-x64")
+
+
+def publish_keras(feed):
+    natives = ("linux-x64/native/libhdf5.so", "osx-x64/native/libhdf5.dylib", "win-x64/native/hdf5.dll")
+    pack(feed, "Hdf", "1.0.0", {f"{LIB}/Hdf.dll": b"", **{f"runtimes/{name}": b"" for name in natives}})
+    files = {f"{LIB}/{nuget.KERAS_DLL}": b""}
+    pack(feed, "TensorFlow.Keras", "0.2.0", files, {"TensorFlow.NET": "1.2.4", "Hdf": "1.0.0"})
+
+
+@pytest.mark.usefixtures("keras_of_the_fixture")
+def test_keras_and_this_platforms_hdf5_join_a_release_that_was_restored_before(fixture_folder, feed):
+    publish(fixture_folder, feed)
+    binding = locate_binding("1.2.4")
+    before = {path.name for path in binding.dll.parent.iterdir()}
+    with pytest.raises(GradGapError, match=r"(?s)restoring TensorFlow\.Keras failed.*NU1101"):
+        with_keras(binding)
+    publish_keras(feed)
+    with_keras(binding)
+    added = {path.name for path in binding.dll.parent.iterdir()} - before
+    assert added == {nuget.KERAS_DLL, "Hdf.dll", "libhdf5.so"}
+    shutil.rmtree(feed)
+    assert with_keras(locate_binding("1.2.4")) == binding
+
+
+@pytest.mark.usefixtures("keras_of_the_fixture")
+def test_a_build_of_ones_own_is_not_mixed_with_nugets_keras(fixture_folder, feed):
+    publish(fixture_folder, feed)
+    publish_keras(feed)
+    shutil.copytree(fixture_folder, cache_folder("1.2.4"))
+    assert not with_keras(locate_binding("1.2.4")).dll.with_name(nuget.KERAS_DLL).exists()
+    assert not nuget.release_folder("1.2.4").exists()
 
 
 def test_a_newer_version_is_no_substitute(fixture_folder, feed):

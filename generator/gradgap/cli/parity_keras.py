@@ -13,7 +13,7 @@ from gradgap.model.results import Audit, Baseline
 from gradgap.parity import gate
 from gradgap.parity.run import Progress
 from gradgap.sources import records
-from gradgap.sources.binding import locate_binding
+from gradgap.sources.binding import locate_binding, with_keras
 from gradgap.sources.dotnet import find_dotnet
 
 
@@ -40,7 +40,7 @@ def run(
     listed = known.verified | {subject for subject, _ in known.failures}
     others = {*(chosen or subjects), *(listed if chosen or request.part > 1 else ())} - set(mine)
 
-    binding = locate_binding(request.binding or records.load_release().identity.version)
+    binding = with_keras(locate_binding(request.binding or records.load_release().identity.version))
     library = request.library or paths.LIBRARY
     toolchain = Toolchain(
         find_dotnet(need_sdk=True), binding, library if (library / "GradGap").is_dir() else library.parent

@@ -13,11 +13,12 @@ from gradgap import paths
 from gradgap.csharp.runtime import project_sources
 from gradgap.errors import GradGapError
 from gradgap.parity.dotnet_side import read_sources
+from gradgap.sources import nuget
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.text import read_text
 
-KERAS_DLL = "Tensorflow.Keras.dll"
+KERAS_DLL = nuget.KERAS_DLL
 _KEPT_BUILDS = 24
 _STRICT = ("-langversion:9.0", "-warnaserror")
 
@@ -75,7 +76,9 @@ class Toolchain:
         analyzer: Path | None = None,
     ) -> Path:
         digest = hashlib.sha256(json.dumps([name, dict(sources), self.dotnet.runtime_version]).encode())
-        for path in [*references, *([analyzer] if analyzer else [])]:
+        # Keras saves weights with a native HDF5, which a program looks for beside itself.
+        natives = sorted(filter(nuget.is_native, self.binding.dll.parent.glob("*hdf5*"))) if analyzer else []
+        for path in [*references, *natives, *([analyzer] if analyzer else [])]:
             digest.update(path.read_bytes())
         builds = paths.cache_dir() / "keras" / "builds"
         folder = builds / digest.hexdigest()[:24]
@@ -90,8 +93,8 @@ class Toolchain:
                     log = staged / "warnings.json"
                     flags = (*flags, f"-analyzer:{analyzer}", f'-errorlog:"{log}",version=2.1')
                 self.dotnet.compile(files, staged / f"{name}.dll", references, analyzer is not None, flags)
-                for reference in references if analyzer else ():
-                    shutil.copy(reference, staged)
+                for needed in [*references, *natives] if analyzer else ():
+                    shutil.copy(needed, staged)
                 # Another process may have built the same one meanwhile.
                 with suppress(OSError):
                     staged.rename(folder)

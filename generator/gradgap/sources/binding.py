@@ -53,6 +53,16 @@ def locate_binding(spec: str) -> Binding:
     return _load(dll, _FROM_DLL)
 
 
+def with_keras(binding: Binding) -> Binding:
+    """Restores Keras for a release that came from NuGet. A build of the user's own is left as it is."""
+    if binding.origin == _FROM_NUGET and binding.version in nuget.KERAS_RELEASES:
+        try:
+            nuget.add_keras(binding.version)
+        except GradGapError as error:
+            raise GradGapError(f"restoring {nuget.KERAS_PACKAGE} failed: {error}") from error
+    return binding
+
+
 def read_binding(binding: Binding) -> BindingRegistry:
     """The binding's live `ops.gradientFunctions`, as pythonnet found it."""
     contents = binding.contents

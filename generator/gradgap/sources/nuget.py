@@ -1,6 +1,8 @@
 """Restores packages with `dotnet restore`, so the user's own sources and credentials apply."""
 
+import filecmp
 import json
+import platform
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -13,6 +15,8 @@ from gradgap.errors import GradGapError
 from gradgap.sources.dotnet import error_lines, find_dotnet
 
 PACKAGE = "TensorFlow.NET"
+KERAS_PACKAGE, KERAS_DLL = "TensorFlow.Keras", "Tensorflow.Keras.dll"
+KERAS_RELEASES = {"0.150.0": "0.15.0"}  # by the binding's release
 _RESTORE_SECONDS = 600
 
 
@@ -28,6 +32,23 @@ def restore_release(version: str) -> Path:
         with filling(folder) as draft:
             restore({PACKAGE: f"[{version}]"}, draft)
     return folder
+
+
+def add_keras(version: str) -> None:
+    """Restores Keras, with the native HDF5 that it saves weights with, beside a restored release."""
+    folder = restore_release(version)
+    if (folder / KERAS_DLL).is_file():
+        return
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as scratch:
+        restore({PACKAGE: f"[{version}]", KERAS_PACKAGE: f"[{KERAS_RELEASES[version]}]"}, Path(scratch))
+        if not Path(scratch, KERAS_DLL).is_file():
+            raise GradGapError(f"the package {KERAS_PACKAGE} holds no {KERAS_DLL}.")
+        # Keras comes last, as it marks the folder as complete.
+        for file in sorted(Path(scratch).iterdir(), key=lambda path: path.name == KERAS_DLL):
+            kept = folder / file.name
+            # Windows cannot replace an assembly that a process has loaded.
+            if not (kept.is_file() and filecmp.cmp(file, kept, shallow=False)):
+                file.replace(kept)
 
 
 @contextmanager
@@ -46,7 +67,7 @@ def filling(folder: Path) -> Iterator[Path]:
 
 
 def restore(packages: Mapping[str, str], into: Path, extra_source: Path | None = None) -> None:
-    """Copies the run-time assemblies of `packages` (id to version range) and of all they need."""
+    """Copies what `packages` (id to version range) and all that they need have for run time."""
     dotnet = find_dotnet(need_sdk=True)
     with tempfile.TemporaryDirectory(prefix="gradgap-") as scratch:
         project = Path(scratch, "restore.csproj")
@@ -62,8 +83,8 @@ def restore(packages: Mapping[str, str], into: Path, extra_source: Path | None =
         if done.returncode != 0:
             lines = (line.rpartition(f"{project.name} : ")[2] for line in done.stdout.splitlines())
             raise GradGapError("NuGet says:\n" + error_lines("\n".join(lines)))
-        for assembly in _assemblies(project.parent / "obj" / "project.assets.json"):
-            shutil.copyfile(assembly, into / assembly.name)
+        for file in _files(project.parent / "obj" / "project.assets.json"):
+            shutil.copyfile(file, into / file.name)
 
 
 def _project(packages: Mapping[str, str], framework: str, extra_source: Path | None) -> bytes:
@@ -90,10 +111,23 @@ def _literal(text: str) -> str:
     return "".join(f"%{ord(char):02X}" if char in "%$@;'*?" else char for char in text)
 
 
-def _assemblies(assets_file: Path) -> Iterator[Path]:
+def _files(assets_file: Path) -> Iterator[Path]:
     assets = json.loads(assets_file.read_text(encoding="utf-8-sig"))
     for target in assets["targets"].values():
         for package, parts in target.items():
             folders = [Path(root, assets["libraries"][package]["path"]) for root in assets["packageFolders"]]
             folder = next(filter(Path.is_dir, folders), folders[0])
             yield from (folder / name for name in parts.get("runtime", ()) if name.lower().endswith(".dll"))
+            for name, about in parts.get("runtimeTargets", {}).items():
+                # A native .dll would be taken for an assembly, so Windows goes without.
+                if about == {"assetType": "native", "rid": _runtime_id()} and is_native(Path(name)):
+                    yield folder / name
+
+
+def is_native(path: Path) -> bool:
+    return not {".so", ".dylib"}.isdisjoint(path.suffixes)
+
+
+def _runtime_id() -> str:
+    system = "osx" if platform.system() == "Darwin" else platform.system().lower()
+    return f"{system}-{'arm64' if platform.machine() in ('arm64', 'aarch64') else 'x64'}"
