@@ -44,7 +44,7 @@ def keras_of_the_fixture(monkeypatch):
 def publish_keras(feed):
     natives = ("linux-x64/native/libhdf5.so", "osx-x64/native/libhdf5.dylib", "win-x64/native/hdf5.dll")
     pack(feed, "Hdf", "1.0.0", {f"{LIB}/Hdf.dll": b"", **{f"runtimes/{name}": b"" for name in natives}})
-    files = {f"{LIB}/{nuget.KERAS_DLL}": b""}
+    files = {f"{LIB}/{nuget.KERAS_DLL}": b"", f"{LIB}/System.Memory.dll": b""}
     pack(feed, "TensorFlow.Keras", "0.2.0", files, {"TensorFlow.NET": "1.2.4", "Hdf": "1.0.0"})
 
 

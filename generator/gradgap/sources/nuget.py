@@ -43,9 +43,13 @@ def add_keras(version: str) -> None:
         restore({PACKAGE: f"[{version}]", KERAS_PACKAGE: f"[{KERAS_RELEASES[version]}]"}, Path(scratch))
         if not Path(scratch, KERAS_DLL).is_file():
             raise GradGapError(f"the package {KERAS_PACKAGE} holds no {KERAS_DLL}.")
+        framework = find_dotnet(need_sdk=True).reference_pack
         # Keras comes last, as it marks the folder as complete.
         for file in sorted(Path(scratch).iterdir(), key=lambda path: path.name == KERAS_DLL):
             kept = folder / file.name
+            # As in a build, .NET's own assembly wins over an old package of it.
+            if framework and (framework / file.name).is_file():
+                continue
             # Windows cannot replace an assembly that a process has loaded.
             if not (kept.is_file() and filecmp.cmp(file, kept, shallow=False)):
                 file.replace(kept)
