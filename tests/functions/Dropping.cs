@@ -64,16 +64,17 @@ static class Dropping
         Collect();
         Apart(() =>
         {
-            var (function, x) = (Make(kind, 0.25f), Ones);
-            Use(function, true);
+            var (function, x) = (holder == "trace" ? null : Make(kind, 0.25f), Ones);
             if (holder == "twin")
             {
                 var twin = Make(kind, 0.25f);
+                Use(function, true);
                 Use(twin, true);
                 later = () => Use(twin, true);
             }
             else if (holder == "tape")
             {
+                Use(function, true);
                 var tape = new GradientTape();
                 tape.watch(x);
                 var y = function(x);
@@ -95,6 +96,34 @@ static class Dropping
         });
         Collect();
         return (expected, later());
+    }
+
+    /// <summary>The value and the gradient of a model without variables, from a graph or a function of the binding's that outlives it.</summary>
+    public static object InGraph(string folder, bool asFunction)
+    {
+        var (x, graph) = (Ones, new Graph());
+        var (input, output, function) = ((Tensor)null, (Tensor)null, (Tensorflow.Functions.ConcreteFunction)null);
+        Apart(() =>
+        {
+            var model = TrainableModel.load(folder);
+            if (asFunction)
+            {
+                function = new(each => model.call(each)[0], x.dtype);
+                return;
+            }
+            graph.as_default();
+            output = model.call(input = tf.placeholder(x.dtype, x.shape))[0];
+            graph.Exit();
+        });
+        Collect();
+        if (asFunction)
+            return Use(each => function.FilteredCall(each)[0], differentiate: true);
+        var given = x.numpy();
+        graph.as_default();
+        using var exit = new Scope(graph.Exit);
+        var gradient = tf.gradients(output, input)[0];
+        using var session = tf.Session(graph);
+        return (session.run(output, (input, given)), session.run(gradient, (input, given)));
     }
 
     /// <summary>The largest error of threads that make, use and drop the same functions while collections run.</summary>

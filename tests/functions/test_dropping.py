@@ -50,6 +50,12 @@ def test_what_is_still_used_stays(call, model, kind, holder):
     assert_close(answer[1], answer[0], 1e-6)
 
 
+@pytest.mark.parametrize("as_function", [False, True])
+def test_a_graph_keeps_what_it_calls(call, tmp_path, as_function):
+    export(tmp_path, Module(lambda self, x: x * x * 3 if tf.reduce_sum(x) > 0 else -x), ONES)
+    assert_close(call("Dropping.InGraph", tmp_path, as_function), [3 * ONES, 6 * ONES], 1e-6)
+
+
 @pytest.mark.parametrize("kind", ["loop", "model"])
 def test_threads_may_make_and_drop_the_same_functions_at_once(call, model, kind):
     assert_close(call("Dropping.Churn", model if kind == "model" else kind, 6), 0, 1e-6)

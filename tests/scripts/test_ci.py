@@ -14,7 +14,7 @@ from tests.library.projects import ROOT
 
 NEEDS_A_BINDING = ("tests/tape/test_needed.py", "tests/runtime/test_memo.py")
 ALWAYS = ["lint", "regenerate", "bindings", "test"]
-GATES = ["parity BINDING=0.150.0", "keras BINDING=0.150.0"]
+GATES = [[], ["parity BINDING=0.150.0"], ["-k -j2 parity keras BINDING=0.150.0"]]
 
 
 def run(*command, cwd=ROOT, **env):
@@ -63,7 +63,7 @@ def test_ci_runs_each_check_whole_or_says_that_it_could_not(tmp_path, present, g
         XDG_CACHE_HOME=tmp_path / "cache",
         GRADGAP_STRICT="1" * is_strict,
     )
-    assert done.stdout.splitlines() == ALWAYS + GATES[:gates]
+    assert done.stdout.splitlines() == ALWAYS + GATES[gates]
     assert ("DID NOT RUN" in done.stderr) == (gates < 2)
     assert done.returncode == (is_strict and gates < 2)
 

@@ -21,7 +21,7 @@ from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
 
-_KEPT_BUILDS = 12
+_KEPT_BUILDS = 48  # more than one run of the tests makes
 
 
 class Setup(StrEnum):
