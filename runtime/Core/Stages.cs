@@ -11,6 +11,7 @@ namespace GradGap
         Keras,
         Program,
         Functions,
+        Threads,
         Sparse,
         Trace,
         Tables,
@@ -81,7 +82,7 @@ namespace GradGap
             return _request(op);
         }
 
-        public Tensor[] Run(OpCall call, StagePlace from = StagePlace.Sparse)
+        public Tensor[] Run(OpCall call, StagePlace from = StagePlace.Threads)
         {
             var stages = All;
             for (var i = (int)from; i < stages.Length; i++)

@@ -31,6 +31,10 @@ namespace GradGap
             inputs = (Tensor[])inputs.Clone();
             recorder.Prepare(op.Type, inputs);
             var tapes = Array.FindAll(recorder.Listeners, tape => tape.WouldRecord(inputs));
+            var given = inputs;
+            // Before it runs, as a residual may hold an input too.
+            if (tapes.Length > 0)
+                inputs = SharedArrays.Kept(inputs);
             // A replay gets the first call's outputs, so both must run the same function whatever records them.
             var isJournaled = Journal.IsOpen && op.Effects != Effects.None;
             var needed = Array.ConvertAll(inputs, input => PlainTensors.IsTrainable(input.dtype)
@@ -43,7 +47,7 @@ namespace GradGap
                 running = derivative.Forward;
             Tensor[] Execute() => OpRunner.Execute(running.Prepare(inputs));
             var outputs = isJournaled ? Journal.Run(op.Type, Execute) : Execute();
-            recorder.Record(new Step(op.Type, inputs, outputs, new FunctionCall(op, inputs, outputs, needed).Backward, zeros: _ => null));
+            recorder.Record(new Step(op.Type, given, outputs, new FunctionCall(op, inputs, outputs, needed).Backward, zeros: _ => null));
             return outputs.Between(0, op.OutputTypes.Length);
         }
 

@@ -127,7 +127,7 @@ namespace GradGap
         {
             if (Memo.Current.Find(key) is { } known)
                 return known;
-            var outputs = EagerOps.Execute(call);
+            var outputs = EagerOps.Execute(call.Signature.ReadsOnlyShapes ? call : call.With(SharedArrays.Unshared));
             foreach (var output in outputs)
                 if (output.dtype is TF_VARIANT or TF_RESOURCE || Values.Product(KnownDims(output)) > MostRememberedItems)
                 {

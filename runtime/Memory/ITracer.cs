@@ -15,32 +15,6 @@ namespace GradGap
         void NoteOwnGradient();
     }
 
-    /// <summary>This thread's tracer.</summary>
-    internal sealed class Tracing : Stage
-    {
-        ITracer _tracer;
-
-        public static ITracer Current
-        {
-            get => ThreadContext.Current.Part<Tracing>()._tracer;
-            set => ThreadContext.Current.Part<Tracing>()._tracer = value;
-        }
-
-        /// <summary>For an op that no tracer sees. One of its inputs may belong to a trace on another thread.</summary>
-        public static void Leave(Tensor[] inputs)
-        {
-            foreach (var input in inputs)
-                (input as ITraced)?.Tracer?.Abandon("runs ops on another thread");
-        }
-
-        public override Tensor[] TryRun(ref OpCall call)
-        {
-            if (_tracer is null)
-                Leave(call.Inputs);
-            return _tracer?.Run(call);
-        }
-    }
-
     /// <summary>A tensor that was made while a step was traced.</summary>
     internal interface ITraced : IMayVary
     {

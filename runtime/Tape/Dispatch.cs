@@ -9,6 +9,7 @@ namespace GradGap
     {
         public static void Install()
         {
+            Stages.Add<Threads>(StagePlace.Threads);
             Stages.Add<SparseOps>(StagePlace.Sparse);
             Stages.Add<Tracing>(StagePlace.Trace);
             Stages.Add<Tables>(StagePlace.Tables);
@@ -24,15 +25,20 @@ namespace GradGap
         public static Tensor[] Plainly(OpCall call)
         {
             var began = Stopwatch.GetTimestamp();
-            return NativeMemory.Note(call.Inputs, EagerContexts.Takes(call.Signature.Name) ? EagerContexts.Execute(call) : EagerOps.Execute(call), began);
+            var op = call.Signature.Name;
+            call = SharedArrays.Prepare(call);
+            var outputs = EagerContexts.Takes(op) ? EagerContexts.Execute(call) : EagerOps.Execute(call);
+            return SharedArrays.NoteViews(op, call.Inputs, NativeMemory.Note(call.Inputs, outputs, began));
         }
 
         /// <summary>For ops that are no part of the step.</summary>
-        public static IDisposable PauseTracing()
+        public static IDisposable PauseTracing() => new Scope(Tracing.Pause());
+
+        sealed class Threads : Stage
         {
-            var tracer = Tracing.Current;
-            Tracing.Current = null;
-            return new Scope(() => Tracing.Current = tracer);
+            public override Tensor[] TryRun(ref OpCall call) => Region.IsAnyElsewhere
+                ? Region.Tell(call.Signature.Name, call.Inputs, Stages.Current.Run(call, from: StagePlace.Sparse))
+                : null;
         }
 
         sealed class Tables : Stage

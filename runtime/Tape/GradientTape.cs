@@ -6,8 +6,8 @@ using Tensorflow;
 namespace GradGap
 {
     /// <summary>
-    /// Python's tf.GradientTape. It records the ops of the thread that made it, until it is disposed, and can be
-    /// differentiated after that too. The first one calls <c>Gradients.Repair()</c>.
+    /// Python's tf.GradientTape. It records the ops of the thread that made it and of the work that this starts, until it is
+    /// disposed, and can be differentiated after that too. The first one calls <c>Gradients.Repair()</c>.
     /// </summary>
     public sealed partial class GradientTape : IDisposable
     {
@@ -63,9 +63,14 @@ namespace GradGap
         {
             if (_recording.IsSpent)
                 throw new RuntimeError("Trying to stop recording a tape which is not recording.");
+            if (_open is null)
+                throw new ValueError("Tape is not recording.");
+            // Work that was started before may be running now, and its ops are not meant to be left out.
+            var pause = new Region(_recording.HearElsewhere);
             Pop();
             return new Scope(() =>
             {
+                using var end = pause;
                 if (!_isDisposed)
                     Push();
             });
@@ -129,7 +134,7 @@ namespace GradGap
         bool CanWatch()
         {
             RequireUnspent();
-            return Recorder.Current.IsOn;
+            return _open is not null || Recorder.Current.IsOn;
         }
 
         void RequireUnspent()

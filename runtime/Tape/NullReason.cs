@@ -9,7 +9,7 @@ namespace GradGap
     {
         const string NoPath = "There is no path from {0} to the target on this tape";
         const string HowPathsBreak = "The value may have left as a float or an array and come back, "
-            + "or an op may have run before watch(), outside the tape, on another thread or under stop_recording().";
+            + "or an op may have run before watch(), outside the tape or under stop_recording().";
 
         /// <summary>Null when there is a gradient.</summary>
         public static string Find(Recording recording, Tensor target, Source source)

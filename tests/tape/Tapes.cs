@@ -122,7 +122,7 @@ static class Tapes
         return tf.GetTapeSet().Count;
     }
 
-    public static object OtherThreadIsNotRecorded()
+    public static object OtherThreadIsRecorded()
     {
         using var tape = new GradientTape();
         var x = Watched(tape, 2f);

@@ -19,7 +19,7 @@ from tests.scenarios import assert_close
         (["AroundTheBindingsTape", True], [144, 48, None]),
         (["InsideTheBindingsTape"], 24),
         (["LeavesNothingOnTheBindingsStack"], 0),
-        (["OtherThreadIsNotRecorded"], 4),
+        (["OtherThreadIsRecorded"], 12),
         (["DisposedOnAnotherThread"], 4),
         (["ThroughATracedFunction"], [36, 8]),
         (["InAGraph"], [3, 12]),

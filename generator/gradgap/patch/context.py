@@ -1,4 +1,4 @@
-"""A checkout has no layers that add stages, so it needs no context: a class keeps its own share for each thread."""
+"""A checkout has no layers, and so needs no context: each class keeps its own share for a thread."""
 
 import re
 from collections.abc import Mapping

@@ -15,26 +15,26 @@ namespace GradGap
         /// <param name="f">Returns its result, and a function from the result's gradient to the argument's, which may be null.</param>
         /// <remarks>The returned function throws a TypeError if <paramref name="f"/> reads a trainable variable.</remarks>
         public static Func<Tensor, Tensor> custom_gradient(Func<Tensor, (Tensor, Func<Tensor, Tensor>)> f)
-            => x => CustomGradient.Call(new[] { x }, takesVariables: false, () =>
+            => x => CustomGradient.Call(new[] { x }, takesVariables: false, kept =>
             {
-                var (y, gradient) = f(x);
+                var (y, gradient) = f(kept[0]);
                 return (new[] { y }, (grads, _) => (new[] { gradient(grads[0]) }, Array.Empty<Tensor>()));
             })[0];
 
         /// <summary>A custom gradient for a function of two tensors.</summary>
         public static Func<Tensor, Tensor, Tensor> custom_gradient(Func<Tensor, Tensor, (Tensor, Func<Tensor, (Tensor, Tensor)>)> f)
-            => (a, b) => CustomGradient.Call(new[] { a, b }, takesVariables: false, () =>
+            => (a, b) => CustomGradient.Call(new[] { a, b }, takesVariables: false, kept =>
             {
-                var (y, gradient) = f(a, b);
+                var (y, gradient) = f(kept[0], kept[1]);
                 return (new[] { y },
                     (grads, _) => (gradient(grads[0]) is var (first, second) ? new[] { first, second } : null, Array.Empty<Tensor>()));
             })[0];
 
         /// <summary>A custom gradient for a function from several tensors to several. An unused result's gradient is zeros.</summary>
         public static Func<Tensor[], Tensor[]> custom_gradient(Func<Tensor[], (Tensor[], Func<Tensor[], Tensor[]>)> f)
-            => xs => CustomGradient.Call(xs, takesVariables: false, () =>
+            => xs => CustomGradient.Call(xs, takesVariables: false, kept =>
             {
-                var (ys, gradient) = f(xs);
+                var (ys, gradient) = f(kept);
                 return (ys, (grads, _) => (gradient(grads), Array.Empty<Tensor>()));
             });
 
@@ -44,7 +44,7 @@ namespace GradGap
         /// </summary>
         public static Func<Tensor[],
             Tensor[]> custom_gradient(Func<Tensor[], (Tensor[], Func<Tensor[], IVariableV1[], (Tensor[], Tensor[])>)> f)
-            => xs => CustomGradient.Call(xs, takesVariables: true, () => f(xs));
+            => xs => CustomGradient.Call(xs, takesVariables: true, kept => f(kept));
 
         /// <summary>
         /// Python's tf.recompute_grad: the tape keeps none of the function's intermediate tensors, and the backward pass

@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Linq;
 using Tensorflow;
@@ -12,7 +13,7 @@ namespace GradGap
     {
         const string Op = "custom_gradient";
 
-        public static Tensor[] Call(Tensor[] arguments, bool takesVariables, Func<(Tensor[], Gradient)> f)
+        public static Tensor[] Call(Tensor[] arguments, bool takesVariables, Func<Tensor[], (Tensor[], Gradient)> f)
         {
             GradientTape.Start();
             Tracing.Current?.NoteOwnGradient();
@@ -20,10 +21,17 @@ namespace GradGap
             arguments = (Tensor[])arguments.Clone();
             Tensor[] results;
             Gradient gradient;
+            var (isRecorded, elsewhere) = (recorder.IsOn && Binding.tf.Context.executing_eagerly(), new ConcurrentQueue<Tensor>());
+            void HearElsewhere(string op, Tensor[] inputs, Tensor[] made, bool isSpawned)
+            {
+                if (isSpawned && made.Length > 0)
+                    Array.ForEach(inputs, elsewhere.Enqueue);
+            }
             // Tapes record the function's ops too, so that a gradient that uses their results has a derivative.
             using (recorder.Observe(steps, hide: false))
-                (results, gradient) = f();
-            var variables = VariablesIn(steps, recorder);
+            using (new Region(HearElsewhere))
+                (results, gradient) = f((Tensor[])(isRecorded ? SharedArrays.Kept(arguments) : arguments).Clone());
+            var variables = VariablesIn(steps.Where(step => step.Outputs.Length > 0).SelectMany(step => step.InputTensors).Concat(elsewhere), recorder);
             if (variables.Length > 0 && !takesVariables)
                 throw new TypeError(
                     $"The function reads {string.Join(", ", variables.Select(each => each.Name))}, so its custom gradient must take the variables too.");
@@ -46,10 +54,10 @@ namespace GradGap
             return outputs;
         }
 
-        static IVariableV1[] VariablesIn(List<Step> steps, Recorder recorder)
+        static IVariableV1[] VariablesIn(IEnumerable<Tensor> inputs, Recorder recorder)
         {
             var variables = new List<IVariableV1>();
-            foreach (var handle in steps.Where(step => step.Outputs.Length > 0).SelectMany(step => step.InputTensors))
+            foreach (var handle in inputs)
                 if (handle.dtype == TF_DataType.TF_RESOURCE)
                 {
                     var variable = KnownVariables.Find(handle.Id);

@@ -17,7 +17,7 @@ namespace GradGap
         Tensor[] _inputs;
         long _bytes;
 
-        Recomputation(Func<Tensor[], Tensor[]> f, Tensor[] arguments) => (_f, _arguments) = (f, (Tensor[])arguments.Clone());
+        Recomputation(Func<Tensor[], Tensor[]> f, Tensor[] arguments) => (_f, _arguments) = (f, SharedArrays.Kept((Tensor[])arguments.Clone()));
 
         public static Tensor[] Call(Func<Tensor[], Tensor[]> f, Tensor[] arguments)
         {
@@ -36,29 +36,38 @@ namespace GradGap
         {
             var (recorder, steps) = (Recorder.Current, new List<Step>());
             Tensor[] results;
+            var (tapes, elsewhere) = (recorder.All, (string)null);
             using (recorder.Observe(steps, hide: true))
             using (_journal.Write())
+            using (new Region((op, inputs, outputs, isSpawned) =>
+            {
+                if (isSpawned && outputs.Length > 0 && (!IsPure(op) || tapes.Any(tape => tape.WouldRecord(inputs))))
+                    elsewhere = op;
+            }))
                 results = Run();
+            if (elsewhere is not null)
+                throw new NotSupportedException(
+                    $"The function under recompute_grad ran {elsewhere} on another thread, where it can be neither hidden from "
+                    + "the tapes nor replayed. Run its ops on the thread that calls it.");
             // A layer that builds its weights, or a function that traces itself, runs other ops the next time.
             if (steps.Any(step => step.Name == "VarHandleOp" || step.OutputTensors.Any(output => output.op is not null)))
             {
                 steps.ForEach(step => recorder.Record(step));
                 return results;
             }
-            var tapes = recorder.All;
             _ops = steps.Select(step => step.Name).ToArray();
             _inputs = _arguments.Concat(FromOutside(steps).Where(input => tapes.Any(tape => tape.WouldRecord(new[] { input }))))
                 .GroupBy(TensorIds.Of).Select(same => same.First()).ToArray();
             _bytes = steps.SelectMany(step => step.OutputTensors).Sum(NativeMemory.SizeOf);
             var used = new HashSet<long>(steps.SelectMany(step => step.Inputs));
             var usedInputs = TensorIds.Of(_inputs).Where(used.Contains).ToArray();
-            recorder.Record("recompute_grad", _inputs, results, (grads, _) =>
+            recorder.Record("recompute_grad", _inputs, results, SharedArrays.Guarded("recompute_grad", FromOutside(steps).ToArray(), (grads, _) =>
             {
                 var gradients = Backward(grads, usedInputs);
                 // The recomputed tensors, and their gradients.
                 NativeMemory.Dropped(2 * _bytes);
                 return gradients;
-            });
+            }));
             return results;
         }
 
@@ -84,6 +93,8 @@ namespace GradGap
         Tensor[] Run() => Array.ConvertAll(_f((Tensor[])_arguments.Clone()), PlainTensors.Identity);
 
         bool IsArgumentOrVariable(Tensor input) => input.dtype == TF_DataType.TF_RESOURCE || Array.IndexOf<object>(_arguments, input) >= 0;
+
+        static bool IsPure(string op) => op_def_registry.get_registered_ops().TryGetValue(op, out var definition) && !definition.IsStateful;
 
         static IEnumerable<Tensor> FromOutside(List<Step> steps)
         {

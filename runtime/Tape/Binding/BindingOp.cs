@@ -26,7 +26,8 @@ namespace GradGap
                     if (signature.HasAttr(pair.Key))
                     {
                         _given.Add(pair.Key);
-                        _given.Add(pair.Value);
+                        // The gradient reads it later, when the caller may have reused the array.
+                        _given.Add(pair.Value is Array items ? items.Clone() : pair.Value);
                     }
             if (string.IsNullOrEmpty(info.device_name)
                 && Array.TrueForAll(Inputs, input => input.EagerTensorHandle is not null || input is LazyTensor)

@@ -16,17 +16,30 @@ namespace GradGap
     {
         readonly Recorder _recorder = Recorder.Current;
         readonly Stages _stages = Stages.Current;
+        readonly SwallowedErrors _errors = ThreadContext.Current.Part<SwallowedErrors>();
         Func<FastPathOpExecInfo, Tensor[]> _runOp;
 
         public new bool MustRecordGradient() => _recorder.IsOn;
 
-        public new Tensor[] TFE_FastPathExecute(FastPathOpExecInfo info) => _stages.Run(info, _runOp ??= RunOp);
+        public new Tensor[] TFE_FastPathExecute(FastPathOpExecInfo info)
+        {
+            _errors.Forget();
+            try
+            {
+                return _stages.Run(info, _runOp ??= RunOp);
+            }
+            catch (Exception error)
+            {
+                _errors.FirstWayFailed(info, error, isWatched: _recorder.IsOn || Tracing.Current is not null);
+                throw;
+            }
+        }
 
         Tensor[] RunOp(FastPathOpExecInfo info)
         {
             // Another thread's listener alone makes the binding go through its stack, which is not safe while that changes.
             if (TapeStack.IsEmpty && !_recorder.IsOn && !AnyCpuConvolution.Takes(info.op_name) && !Array.Exists(info.args, IsOurs)
-                && !EagerContexts.Takes(info.op_name))
+                && !EagerContexts.Takes(info.op_name) && !Region.IsAnyElsewhere)
                 return RunInBinding(info);
             var op = new BindingOp(info);
             _recorder.Prepare(info.op_name, op.Inputs);
@@ -40,7 +53,7 @@ namespace GradGap
                     return Dispatch.Run(op.Call);
                 Untraced(info.op_name, op.Inputs);
                 info.args = op.PlainArguments();
-                return RunInBinding(info);
+                return Region.Tell(info.op_name, op.Inputs, RunInBinding(info));
             }
             var outputs = op.IsStateful ? Journal.Run(info.op_name, Execute) : Execute();
             if (_recorder.IsOn)
@@ -50,23 +63,36 @@ namespace GradGap
 
         public new Tensor[] TFE_Execute(Context context, string device, string op, Tensor[] inputs, object[] attrs, int outputCount)
         {
+            try
+            {
+                return RunFlat(context, device, op, inputs, attrs, outputCount);
+            }
+            catch (Exception)
+            {
+                _errors.SecondWayFailed(op);
+                throw;
+            }
+        }
+
+        Tensor[] RunFlat(Context context, string device, string op, Tensor[] inputs, object[] attrs, int outputCount)
+        {
             var (isTraced, isOp) = (Tracing.Current is not null, op_def_registry.get_registered_ops().ContainsKey(op));
             // The binding calls a function by its name, and records only the forward half of a gradient of its own.
             if (UserOps.Functions is not null && (_recorder.IsOn || isTraced) && !isOp
                 && !op.StartsWith("__forward_", StringComparison.Ordinal))
                 return UserOps.Functions.RunFunction(op, inputs);
-            if (isTraced && isOp && BindingOp.Of(op, inputs, attrs) is { } call)
+            if (isTraced && isOp && Array.TrueForAll(inputs, input => input.op is null) && BindingOp.Of(op, inputs, attrs) is { } call)
                 return Dispatch.Run(call);
             Untraced(op, inputs);
             var began = Stopwatch.GetTimestamp();
-            return NativeMemory.Note(
-                inputs, base.TFE_Execute(context, device, op, Array.ConvertAll(inputs, LazyTensor.Computed), attrs, outputCount), began);
+            var outputs = base.TFE_Execute(context, device, op, Array.ConvertAll(inputs, LazyTensor.Computed), attrs, outputCount);
+            return Region.Tell(op, inputs, SharedArrays.NoteViews(op, inputs, NativeMemory.Note(inputs, outputs, began)));
         }
 
         Tensor[] RunInBinding(FastPathOpExecInfo info)
         {
             var began = Stopwatch.GetTimestamp();
-            return NativeMemory.Note(info.args, base.TFE_FastPathExecute(info), began);
+            return SharedArrays.NoteViews(info.op_name, info.args, NativeMemory.Note(info.args, base.TFE_FastPathExecute(info), began));
         }
 
         /// <summary>Whether the binding's runner would mishandle it. Converting a variable may give a lazy tensor.</summary>
@@ -82,6 +108,9 @@ namespace GradGap
 
         public new bool RecordGradient(string op, Tensor[] inputs, object[] attrs, Tensor[] results, BackwardFunction backward = null)
         {
+            _errors.ThrowIfAddedToAGraph(op, results);
+            // A compiled step joins its arguments to their stand-ins here, with no op.
+            Region.Tell(op, inputs, results);
             if (backward is not null && Binding.tf.Context.executing_eagerly())
                 Tracing.Current?.NoteOwnGradient();
             if (!_recorder.IsOn)
@@ -89,7 +118,7 @@ namespace GradGap
             _recorder.Prepare(op, inputs);
             return _recorder.Record(backward is null
                 ? new Step(op, inputs, results, () => attrs)
-                : new Step(op, inputs, results, backward));
+                : new Step(op, inputs, results, SharedArrays.Guarded(op, inputs, backward)));
         }
 
         public new void TFE_TapeSetRecordOperation(string op, Tensor[] outputs, Tensor[] inputs, BackwardFunction backward)

@@ -17,24 +17,28 @@ namespace GradGap
         public static Recorder Current => ThreadContext.Current.Part<Recorder>();
 
         /// <summary>Whether anything listens to this thread.</summary>
-        public bool IsOn => _open.Length > 0 || _observers.Count > 0 || TapeStack.Tapes().Length > 0;
+        public bool IsOn => Ours.Length > 0 || _observers.Count > 0 || TapeStack.Tapes().Length > 0;
+
+        // The tapes that started this thread's work come before those that it opened itself.
+        Recording[] Ours => Region.Spawning<Recording>() is { Length: > 0 } spawning ? Values.Join(spawning, _open) : _open;
 
         /// <summary>The tapes that record now.</summary>
         public Recording[] Listeners => _hidden.Length == 0 ? All : Array.FindAll(All, each => !_hidden.Contains(each.Identity));
 
         /// <summary>The same, with those that are hidden for the moment.</summary>
-        public Recording[] All => TapeStack.Recordings() is { Length: > 0 } shared ? Values.Join(_open, shared) : _open;
+        public Recording[] All => TapeStack.Recordings() is { Length: > 0 } shared ? Values.Join(Ours, shared) : Ours;
 
-        /// <summary>Records until the result is disposed, which any thread may do.</summary>
+        /// <summary>Records this thread, and the work that it starts, until the result is disposed, which any thread may do.</summary>
         public IDisposable Open(Recording recording)
         {
-            var listening = TapeStack.ListenForVariables();
+            var (listening, region) = (TapeStack.ListenForVariables(), new Region(recording.HearElsewhere, recording));
             lock (this)
                 _open = Values.Join(_open, new[] { recording });
             return new Scope(() =>
             {
                 lock (this)
                     _open = Array.FindAll(_open, each => each != recording);
+                region.Dispose();
                 listening.Dispose();
             });
         }
@@ -58,7 +62,7 @@ namespace GradGap
 
         public void Accessed(IVariableV1 variable)
         {
-            foreach (var recording in _open)
+            foreach (var recording in Ours)
                 if (recording.WatchesVariables)
                     recording.Watch(variable);
         }
@@ -94,13 +98,15 @@ namespace GradGap
         /// <summary>True when something now holds the step's tensors.</summary>
         public bool Record(Step step)
         {
-            var isHeld = _firstVisibleObserver < _observers.Count;
+            var isRecorded = false;
             for (var i = _firstVisibleObserver; i < _observers.Count; i++)
                 _observers[i].Add(step);
             if (step.Outputs.Length > 0)
                 foreach (var recording in Listeners)
-                    isHeld |= recording.Offer(step);
-            return isHeld;
+                    isRecorded |= recording.Offer(step);
+            if (isRecorded)
+                step.Keep();
+            return isRecorded || _firstVisibleObserver < _observers.Count;
         }
 
         public bool Record(string op, Tensor[] inputs, Tensor[] outputs, BackwardFunction backward)

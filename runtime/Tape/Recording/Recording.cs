@@ -1,11 +1,12 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Threading;
 using Tensorflow;
 
 namespace GradGap
 {
-    /// <summary>What one tape has watched and recorded. It locks itself, as the binding's tape is shared by all threads.</summary>
+    /// <summary>What one tape has watched and recorded. It locks itself, as several threads may record on it.</summary>
     internal sealed class Recording
     {
         const int Leaf = -1;
@@ -18,6 +19,7 @@ namespace GradGap
         readonly Dictionary<long, IVariableV1> _variables = new();
         // Handles that were watched without their variable, and whether that read is one that trains it.
         readonly Dictionary<long, bool> _presumed = new();
+        Strays _strays;
 
         public Recording(bool isPersistent, bool watchesVariables, object identity = null)
             => (IsPersistent, WatchesVariables, Identity) = (isPersistent, watchesVariables, identity ?? this);
@@ -34,11 +36,7 @@ namespace GradGap
         /// <summary>Every op that a watched tensor led to, first to last, also past a discrete one.</summary>
         public IReadOnlyList<Link> Links => _links;
 
-        public bool Tracks(long tensor)
-        {
-            lock (_steps)
-                return _producers.ContainsKey(tensor);
-        }
+        public bool Tracks(long tensor) => TryFindProducer(tensor, out _);
 
         public bool IsCutOff(long tensor) => _cutOff.Contains(tensor);
 
@@ -48,7 +46,10 @@ namespace GradGap
         public bool TrainsUnknownVariable(long handle) => _presumed.TryGetValue(handle, out var isForTraining) && isForTraining;
 
         public bool Watches(IVariableV1 variable)
-            => Tracks(variable.Handle.Id) && (!_presumed.ContainsKey(variable.Handle.Id) || variable.IsTrainable());
+        {
+            lock (_steps)
+                return Tracks(variable.Handle.Id) && (!_presumed.ContainsKey(variable.Handle.Id) || variable.IsTrainable());
+        }
 
         public void Watch(long tensor)
         {
@@ -79,13 +80,16 @@ namespace GradGap
 
         public IVariableV1[] WatchedVariables()
         {
-            var found = _presumed.Keys.ToDictionary(handle => handle, handle => KnownVariables.Find(handle));
-            if (found.Any(pair => pair.Value is null && _presumed[pair.Key]))
-                throw new InvalidOperationException(
-                    "The list would be incomplete: TensorFlow.NET did not say which variable it read, as in sparse_read. "
-                    + "Pass that variable to watch(), or name it as a source.");
-            var trainable = found.Values.Where(variable => variable.IsTrainable());
-            return _variables.Values.Concat(trainable).OrderBy(variable => variable.Handle.Id).ToArray();
+            lock (_steps)
+            {
+                var found = _presumed.Keys.ToDictionary(handle => handle, handle => KnownVariables.Find(handle));
+                if (found.Any(pair => pair.Value is null && _presumed[pair.Key]))
+                    throw new InvalidOperationException(
+                        "The list would be incomplete: TensorFlow.NET did not say which variable it read, as in sparse_read. "
+                        + "Pass that variable to watch(), or name it as a source.");
+                var trainable = found.Values.Where(variable => variable.IsTrainable());
+                return _variables.Values.Concat(trainable).OrderBy(variable => variable.Handle.Id).ToArray();
+            }
         }
 
         public bool WouldRecord(Tensor[] inputs)
@@ -96,11 +100,22 @@ namespace GradGap
             return false;
         }
 
+        /// <inheritdoc cref="OpElsewhere"/>
+        public void HearElsewhere(string op, Tensor[] inputs, Tensor[] outputs, bool isSpawned)
+        {
+            if (!isSpawned)
+                LazyInitializer.EnsureInitialized(ref _strays).Follow(op, inputs, outputs, input => Tracks(input.Id)
+                    || (WatchesVariables && input.dtype == TF_DataType.TF_RESOURCE && !KnownVariables.IsFrozen(input.Id)));
+        }
+
         /// <summary>True when the step was recorded, and its tensors are now held.</summary>
         public bool Offer(Step step)
         {
+            _strays?.Follow(step.Name, step.InputTensors, step.OutputTensors);
             lock (_steps)
             {
+                if (IsSpent)
+                    return false;
                 // Python pauses every tape for stop_gradient, so what follows is not watched.
                 if (step.Name != "StopGradient" && WouldRecord(step.InputTensors))
                 {
@@ -135,17 +150,20 @@ namespace GradGap
         public Tensor[] Gradients(Tensor[] targets, Tensor[] seeds, Tensor[] sources, bool keep = false)
         {
             RequireSeedsFit(targets, seeds);
+            SwallowedErrors.RequireEager(targets, sources);
             var (targetIds, sourceIds) = (TensorIds.Of(targets), TensorIds.Of(sources));
+            lock (_steps)
+                _strays?.RequireNone(targets, sourceIds, _links);
             var backprop = new Backprop(Tracks);
             var last = Leaf;
             for (var i = 0; i < targets.Length; i++)
             {
-                var isTracked = _producers.TryGetValue(targetIds[i], out var producer);
+                var isTracked = TryFindProducer(targetIds[i], out var producer);
                 last = isTracked ? Math.Max(last, producer) : last;
                 // As in Python, an unwatched source that is itself a target has a gradient, unless a target uses it.
                 if (!isTracked && (!sourceIds.Contains(targetIds[i]) || IsUsedBy(targetIds, targetIds[i])))
                     continue;
-                var seed = seeds?[i] ?? PlainTensors.Ones(targets[i]);
+                var seed = SharedArrays.Kept(seeds?[i]) ?? PlainTensors.Ones(targets[i]);
                 backprop.Add(targetIds[i], NumericsCheck.IsOn ? NumericsCheck.Checked(seed, "The incoming gradient") : seed);
             }
             IsSpent |= !keep && !IsPersistent;
@@ -156,7 +174,8 @@ namespace GradGap
             finally
             {
                 if (IsSpent)
-                    _steps.Clear();
+                    lock (_steps)
+                        _steps.Clear();
             }
         }
 
@@ -172,6 +191,12 @@ namespace GradGap
             for (var i = 0; i < (seeds?.Length ?? 0); i++)
                 if (seeds[i] is not null && PlainTensors.IsInexact(targets[i].DType()) && seeds[i].DType() != targets[i].DType())
                     throw new InvalidArgumentError($"Incoming gradient {i} is {seeds[i].DType()}, but its target is {targets[i].DType()}.");
+        }
+
+        bool TryFindProducer(long tensor, out int step)
+        {
+            lock (_steps)
+                return _producers.TryGetValue(tensor, out step);
         }
 
         bool IsUsedBy(long[] targets, long tensor)

@@ -10,6 +10,9 @@ namespace GradGap
         readonly BackwardFunction _backward;
         readonly Func<int, Tensor> _zeros;
 
+        // What the registry's gradient reads.
+        (Tensor[] Inputs, Tensor[] Outputs) _kept;
+
         public Step(string op, Tensor[] inputs, Tensor[] outputs, BackwardFunction backward, Func<int, Tensor> zeros = null)
         {
             // The arrays are the caller's, and may be handed on to code that changes them.
@@ -20,7 +23,8 @@ namespace GradGap
 
         /// <summary>An op whose gradient is the registry's.</summary>
         public Step(string op, Tensor[] inputs, Tensor[] outputs, Func<object[]> attrs)
-            : this(op, inputs, outputs, backward: null) => _backward = (grads, unneeded) => Registered(attrs(), grads, unneeded);
+            : this(op, inputs, outputs, backward: null)
+            => (_backward, _kept) = ((grads, unneeded) => Registered(attrs(), grads, unneeded), (InputTensors, OutputTensors));
 
         /// <summary>An op that the binding's own tape recorded, which keeps no tensors.</summary>
         public Step(Link link, BackwardFunction backward, Func<int, Tensor> zeros) => (Link, _backward, _zeros) = (link, backward, zeros);
@@ -31,6 +35,13 @@ namespace GradGap
         public string Name => Link.Op;
         public long[] Inputs => Link.Inputs;
         public long[] Outputs => Link.Outputs;
+
+        /// <summary>A tape has recorded it, so it must outlast any write to an NDArray.</summary>
+        public void Keep()
+        {
+            if (_kept.Inputs is not null)
+                _kept = (SharedArrays.Kept(_kept.Inputs), SharedArrays.Kept(_kept.Outputs));
+        }
 
         public Tensor ZerosFor(int output) => _zeros is null ? PlainTensors.Zeros(OutputTensors[output]) : _zeros(output);
 
@@ -57,9 +68,9 @@ namespace GradGap
             {
                 Name = Name,
                 NumInputs = Inputs.Length,
-                Inputs = InputTensors,
+                Inputs = _kept.Inputs,
                 NumOutputs = Outputs.Length,
-                Outputs = OutputTensors,
+                Outputs = _kept.Outputs,
                 SkipInputIndices = unneeded,
                 Attrs = attrs,
             };

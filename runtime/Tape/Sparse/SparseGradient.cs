@@ -42,8 +42,8 @@ namespace GradGap
                 : Shapes.KnownDims(table);
             if (Values.Product(dims) == 0 || dims[0] > int.MaxValue)
                 return null;
-            var slices = Execute("Reshape", grad, CachedOps.Vector(Values.Join(new[] { -1L }, dims.Between(1, null))));
-            return new SparseGradient(slices, Execute("Reshape", indices, CachedOps.Vector(-1)), dims);
+            var slices = Execute("Reshape", SharedArrays.Kept(grad), CachedOps.Vector(Values.Join(new[] { -1L }, dims.Between(1, null))));
+            return new SparseGradient(slices, Execute("Reshape", SharedArrays.Kept(indices), CachedOps.Vector(-1)), dims);
         }
 
         public static bool IsFirstAxis(Tensor axis, Tensor table)

@@ -112,6 +112,7 @@ namespace GradGap
                     KeepWhole();
                 if (_latest is not null)
                 {
+                    rows = SharedArrays.Unshared(rows);
                     var flat = Shapes.ActualDims(rows).Length == 1 ? rows : Run("Reshape", new object[] { rows, ConstantTensors.Vector(-1) });
                     (_latest.Rows, _latest.Overwritten) = (flat, Run("ResourceGather", new object[] { Handle, flat }, "dtype", DType));
                     _latest = _latest.Next = new Version();

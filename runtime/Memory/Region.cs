@@ -1,0 +1,72 @@
+using System;
+using System.Threading;
+using Tensorflow;
+
+namespace GradGap
+{
+    /// <summary>An op ran on another thread. It is spawned if that work was started inside the region, as by Task.Run or await.</summary>
+    internal delegate void OpElsewhere(string op, Tensor[] inputs, Tensor[] outputs, bool isSpawned);
+
+    /// <summary>A block that is open on one thread, such as a tape or a trace, and hears what the other threads run meanwhile.</summary>
+    internal sealed class Region : IDisposable
+    {
+        static readonly object Changing = new();
+        static readonly AsyncLocal<Region[]> Inherited = new();
+
+        // Weak, so that a block that is never closed ends with its thread.
+        static volatile (ThreadContext Owner, WeakReference<Region> Region)[] _open = { };
+
+        readonly ThreadContext _owner = ThreadContext.Current;
+        volatile OpElsewhere _hear;
+        volatile object _subject;
+
+        /// <param name="hear">Is called on the thread of the op.</param>
+        /// <param name="subject">What spawned work finds through <see cref="Spawning{T}"/>.</param>
+        public Region(OpElsewhere hear, object subject = null)
+        {
+            (_hear, _subject) = (hear, subject);
+            Inherited.Value = Values.Join(Array.FindAll(Inherited.Value ?? Array.Empty<Region>(), each => each._hear is not null), new[] { this });
+            lock (Changing)
+                _open = Values.Join(_open, new[] { (_owner, new WeakReference<Region>(this)) });
+        }
+
+        public static bool IsAnyElsewhere
+        {
+            get
+            {
+                foreach (var (owner, _) in _open)
+                    if (owner != ThreadContext.Current)
+                        return true;
+                return false;
+            }
+        }
+
+        /// <summary>The subjects of the regions on other threads that started this thread's work.</summary>
+        public static T[] Spawning<T>()
+        {
+            var found = Array.Empty<T>();
+            if (IsAnyElsewhere && Inherited.Value is { } regions)
+                foreach (var region in regions)
+                    if (region._owner != ThreadContext.Current && region._subject is T subject)
+                        found = Values.Join(found, new[] { subject });
+            return found;
+        }
+
+        /// <summary>Tells the regions of the other threads about an op of this one.</summary>
+        public static Tensor[] Tell(string op, Tensor[] inputs, Tensor[] outputs)
+        {
+            foreach (var (owner, weak) in _open)
+                if (owner != ThreadContext.Current && weak.TryGetTarget(out var region))
+                    region._hear?.Invoke(op, inputs, outputs, Inherited.Value is { } inherited && Array.IndexOf(inherited, region) >= 0);
+            return outputs;
+        }
+
+        /// <summary>Any thread may close it.</summary>
+        public void Dispose()
+        {
+            (_hear, _subject) = (null, null);
+            lock (Changing)
+                _open = Array.FindAll(_open, each => each.Region.TryGetTarget(out var region) && region != this);
+        }
+    }
+}
