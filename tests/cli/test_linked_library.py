@@ -55,3 +55,19 @@ def test_a_linked_library_that_was_moved_says_what_to_do(dotnet, feed, tmp_path)
         read_sources(moved)
     command = ["build", f"-p:TensorFlowNetDir={feed}"]
     assert "can be moved" in dotnet.run(command, what="dotnet build", timeout=600, cwd=moved).stdout
+
+
+@pytest.mark.parametrize("is_linked", [True, False])
+def test_the_projects_build_inside_a_strict_solution(dotnet, toolchain, feed, run_cli, is_linked):
+    solution = feed.parent / "project"
+    if is_linked:
+        projects.copy(paths.RUNTIME, solution / "runtime")
+        projects.copy(paths.LIBRARY.parent, solution / "output_cs")
+    else:
+        assert run_cli("generate", "--with-keras", cwd=solution).returncode == 0
+    strict = "<Nullable>enable</Nullable><AnalysisMode>All</AnalysisMode><NoWarn>CA1014</NoWarn>"
+    (solution / "Directory.Build.props").write_text(
+        f"<Project><PropertyGroup>{strict}</PropertyGroup></Project>"
+    )
+    option = f"-p:TensorFlowNetDir={toolchain.binding.dll.parent}"
+    assert projects.build(dotnet, solution / "output_cs" / "GradGap.Keras", option).is_file()
