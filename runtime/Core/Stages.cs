@@ -27,6 +27,11 @@ namespace GradGap
         /// <summary>What tf.GradientTape() is to differentiate, in place of what it was asked for.</summary>
         public virtual Tensor[] Targets(Tensor[] targets) => targets;
 
+        /// <summary>Hears what any tape was differentiated for, and may ask which tensors it watched, by their ids.</summary>
+        public virtual void NoteGradient(Tensor[] targets, Tensor[] sources, Func<long, bool> isWatched)
+        {
+        }
+
         /// <summary>Runs an op, or gives null and leaves it to the next stage.</summary>
         public virtual Tensor[] TryRun(ref OpCall call) => null;
     }

@@ -29,7 +29,8 @@ namespace GradGap.Keras
                 ["silu"] = x => x * Run("Sigmoid", x),
                 ["softmax"] = x => FromLogits("Softmax", x, forAnyLoss: true),
                 ["softplus"] = x => Run("Softplus", x),
-                ["softsign"] = x => Run("Softsign", x),
+                // The op of that name has no second derivative.
+                ["softsign"] = x => x / (Like(1, x) + Run("Abs", x)),
                 ["swish"] = x => x * Run("Sigmoid", x),
             };
             foreach (var (name, function) in functions)

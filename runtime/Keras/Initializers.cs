@@ -10,6 +10,9 @@ namespace GradGap.Keras
     /// <summary>Python's initializers by name. The binding takes every name but four for glorot_uniform.</summary>
     internal static class Initializers
     {
+        /// <summary>The binding's are float32, whatever dtype is asked for.</summary>
+        public static readonly IInitializer Zeros = new Computed("Zeros", args => Cast(tf.zeros(args.Shape), args.DType.as_base_dtype()));
+
         public static IInitializer Named(string name, string otherwise = "glorot_uniform") => (name ?? otherwise).Replace("_", "").ToLowerInvariant() switch
         {
             "zeros" or "zero" => tf.zeros_initializer,
@@ -43,9 +46,9 @@ namespace GradGap.Keras
         /// <summary>An LSTM's bias, with ones for the forget gate.</summary>
         public static IInitializer WithUnitForget(IInitializer bias, int units) => new Computed(bias.ClassName, args => Concat(
             0,
-            bias.Apply(new InitializerArgs(units, args.DType)),
+            Cast(bias.Apply(new InitializerArgs(units, args.DType)), args.DType),
             tf.ones(units, args.DType),
-            bias.Apply(new InitializerArgs(2 * units, args.DType))));
+            Cast(bias.Apply(new InitializerArgs(2 * units, args.DType)), args.DType)));
 
         public static IInitializer RootOf(IInitializer given) => new Computed(given.ClassName, args => Run("Sqrt", given.Apply(args)));
 

@@ -1,9 +1,8 @@
 using System;
-using System.Collections.Generic;
-using System.Diagnostics;
 using System.Linq;
 using System.Reflection;
 using Tensorflow.Keras;
+using Tensorflow.Keras.ArgsDefinition;
 using Tensorflow.Keras.Engine;
 
 namespace GradGap.Keras
@@ -21,6 +20,10 @@ namespace GradGap.Keras
         public static readonly FieldInfo ActivationsByName = Field("Activations", "_nameActivationMap");
         public static readonly FieldInfo WeightsCache = Field("Engine.Model", "weightsCache");
         public static readonly FieldInfo OpFunction = Field("Layers.TensorFlowOpLayer", "function");
+        public static readonly FieldInfo TrainableWeights = Field("Engine.Layer", "_trainable_weights");
+        public static readonly FieldInfo RnnArgs = Field("Layers.RNN", "_args");
+        public static readonly FieldInfo LatestGruCell = Field("Layers.GRU", "_cell");
+        public static readonly MethodInfo Initialize = typeof(Layer).GetMethod("Initialize", BindingFlags.Instance | BindingFlags.NonPublic);
         public static readonly FieldInfo L1OfL1 = Field("L1", "l1");
         public static readonly FieldInfo L2OfL2 = Field("L2", "l2");
         public static readonly FieldInfo L1OfL1L2 = Field("L1L2", "l1");
@@ -37,14 +40,8 @@ namespace GradGap.Keras
                     + ". Nothing was changed. Gradients.Repair() still mends the gradients.");
         }
 
-        /// <summary>The classes whose methods led here, innermost first, from the first that is not ours.</summary>
-        public static IEnumerable<Type> Callers() => new StackTrace().GetFrames()
-            .Select(frame => Outermost(frame.GetMethod()?.DeclaringType))
-            .SkipWhile(type => type is null || type.Namespace is "GradGap" or "GradGap.Keras");
-
-        public static bool IsAskedBy(string method) => new StackTrace().GetFrames().Any(frame => frame.GetMethod()?.Name == method);
-
-        static Type Outermost(Type type) => type?.DeclaringType is { } outer ? Outermost(outer) : type;
+        /// <summary>Starts a layer afresh with other arguments, for one whose base class takes none of ours.</summary>
+        public static void Reinitialize(Layer layer, LayerArgs args) => Initialize.Invoke(layer, new object[] { args });
 
         static FieldInfo Field(string type, string name) => typeof(KerasInterface).Assembly.GetType($"Tensorflow.Keras.{type}")
             ?.GetField(name, BindingFlags.Instance | BindingFlags.Static | BindingFlags.NonPublic);

@@ -28,6 +28,17 @@ namespace GradGap.Keras
         /// <summary>In place of <c>new LayerNormalization(args)</c>.</summary>
         public static ILayer LayerNormalization(LayerNormalizationArgs args) => new LayerNormalization(Configs.As<LayerNormalizationArgs>(args));
 
+        /// <summary>In place of <c>new LSTM(args)</c>. An activation or initializer that is not set is Python's.</summary>
+        public static ILayer LSTM(LSTMArgs args) => new LSTM(Recurrent<LSTMArgs>(args));
+
+        /// <summary>In place of <c>new GRU(args)</c>. An activation or initializer that is not set is Python's.</summary>
+        public static ILayer GRU(GRUArgs args) => new GRU(Recurrent<GruConfig>(args));
+
+        /// <summary>In place of <c>new SimpleRNN(args)</c>. An activation or initializer that is not set is Python's.</summary>
+        public static ILayer SimpleRNN(SimpleRNNArgs args) => new SimpleRNN(Recurrent<SimpleRNNArgs>(args));
+
+        static T Recurrent<T>(LayerArgs args) where T : RNNArgs, new() => LayersApi.Checked(StockRecurrent.WithDefaults<T>(args));
+
         static T Convolutional<T>(string layer, ConvolutionalArgs args) where T : ConvolutionalArgs, new()
         {
             LayersApi.RefuseConstraints(layer, args.KernelConstraint, args.BiasConstraint);

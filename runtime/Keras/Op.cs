@@ -24,6 +24,8 @@ namespace GradGap.Keras
 
         public static Tensor Expand(Tensor x, int axis) => Run("ExpandDims", x, tf.constant(axis));
 
+        public static Tensor Squeezed(Tensor x) => With("Squeeze", new[] { x }, "squeeze_dims", new[] { -1L });
+
         public static Tensor Reshaped(Tensor x, params long[] dims) => Run("Reshape", x, Ints(dims));
 
         public static Tensor Transpose(Tensor x, IEnumerable<int> order) => Run("Transpose", x, tf.constant(order.ToArray()));
@@ -82,6 +84,14 @@ namespace GradGap.Keras
             if (x.op is not null)
                 x.shape = new Shape(dims.ToArray());
             return x;
+        }
+
+        /// <summary>A layer's inputs, with the floating-point ones in its dtype if theirs differ, as when some are float64 data.</summary>
+        public static Tensor[] Alike(Layer layer, IEnumerable<Tensor> inputs)
+        {
+            var all = inputs.ToArray();
+            return all.Where(x => x.dtype.is_floating()).Select(x => x.dtype).Distinct().Count() < 2 ? all
+                : Array.ConvertAll(all, x => x.dtype.is_floating() ? Cast(x, layer.DType) : x);
         }
 
         public static void RequireRank(Layer layer, int rank, Shape shape)

@@ -44,8 +44,10 @@ namespace GradGap
                 Keras.Internals.Models.SetValue(api, new Keras.ModelsApi());
             }
             Keras.Activations.Install();
+            Keras.ResizeGradients.Install();
             Keras.WeightFiles.Install();
-            Keras.FitStep.Install();
+            Keras.Corrections.Install();
+            Keras.StockRecurrent.Install();
             return new[] { "keras.layers", "keras.losses", "keras.optimizers", "keras.metrics", "keras.models", "keras.activations" };
         }
     }

@@ -72,6 +72,7 @@ namespace GradGap
         {
             if ((Targets is null && !Stages.Has(StagePlace.Keras)) || targets.Length == 0)
                 return gradients;
+            Stages.Current[StagePlace.Keras]?.NoteGradient(targets, sources, recording.Tracks);
             lock (NullReasons)
                 for (var i = 0; i < sources.Length; i++)
                 {

@@ -29,7 +29,7 @@ static class Threads
         var layers = middle.Prepend(GradGap.Keras.Layers.Dense(new DenseArgs { Units = 4, KernelRegularizer = keras.regularizers.l2(0.1f) }));
         var model = Seeded(Chain(3, layers.Append(keras.layers.Dense(2, "sigmoid")).ToArray()));
         if (optimizer == "rmsprop")
-            model.compile(optimizer, "mse", new[] { "mae" });
+            model.compile("rmsprop", "mse", new[] { "mae" });
         else
             model.compile(optimizer == "Adam" ? keras.optimizers.Adam(0.05f) : keras.optimizers.RMSprop(0.05f, momentum: 0.5f),
                 keras.losses.MeanSquaredError(), new IMetricFunc[] { keras.metrics.Precision(), keras.metrics.CosineSimilarity() });

@@ -23,9 +23,9 @@ def processes(toolchain, program):
     """Starts a process, which has not called Repair(). Call that with "Class.Method" and arguments."""
     with ExitStack() as stack:
 
-        def start(executable=program):
+        def start(executable=program, **settings):
             command = list(map(str, (toolchain.dotnet.executable, executable, native_library())))
-            environment = {**toolchain.dotnet.env(), "TF_CPP_MIN_LOG_LEVEL": "3"}
+            environment = {**toolchain.dotnet.env(), "TF_CPP_MIN_LOG_LEVEL": "3", **settings}
             worker = stack.enter_context(closing(Worker("TensorFlow.NET", command, 600, environment)))
             return lambda *request: json.loads(worker.ask(json.dumps(request, default=str)))
 

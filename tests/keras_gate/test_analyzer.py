@@ -127,7 +127,8 @@ def test_every_finding_has_a_wrong_call_and_a_right_one():
 
 
 def test_it_warns_on_the_wrong_calls_only_and_says_what_to_write(program):
-    found = warnings_of(program)
+    # Slips.cs makes recurrent layers with new, to see what becomes of them.
+    found = [each for each in warnings_of(program) if (each.file, each.code) != ("Slips.cs", "GG0007")]
     expected = [("Calls.cs", line, name.split()[0]) for name, line in LINES.items() if "wrong" in name]
     assert sorted((each.file, each.line, each.code) for each in found) == sorted(expected)
     advice = {call.id: call.instead for call in load_calls()}

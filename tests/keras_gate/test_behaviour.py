@@ -94,10 +94,7 @@ def test_regularizers_and_weights_act_in_fit_however_it_is_written_and_not_outsi
     expected = model.fit(x, y, epochs=3, verbose=0, sample_weight=np.float32([1, 0, 2, 0.5])).history["loss"]
     warnings, losses, *rest = repaired("Behaviour.Regularizes", how)
     assert_close(rest, [model.weights[0].numpy(), np.mean((y - model(x)) ** 2)], TOLERANCE)
-    if how == "wrapping":
-        assert "the reported loss leaves them out" in warnings
-    else:
-        assert (warnings, losses) == ("", pytest.approx(expected, rel=TOLERANCE))
+    assert (warnings, losses) == ("", pytest.approx(expected, rel=TOLERANCE))
 
 
 @pytest.mark.parametrize(

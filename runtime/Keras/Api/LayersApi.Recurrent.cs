@@ -1,4 +1,5 @@
 using System.Collections.Generic;
+using System.Linq;
 using Tensorflow;
 using Tensorflow.Keras;
 using Tensorflow.Keras.ArgsDefinition;
@@ -69,10 +70,10 @@ namespace GradGap.Keras
                 new GruConfig { Units = units, UseBias = use_bias, Dropout = dropout, RecurrentDropout = recurrent_dropout, ResetAfter = reset_after },
                 activation, recurrent_activation, kernel_initializer, recurrent_initializer, bias_initializer)));
 
-        public new Stock.IRnnCell StackedRNNCells(IEnumerable<Stock.IRnnCell> cells) => new StackedRNNCells(cells);
+        public new Stock.IRnnCell StackedRNNCells(IEnumerable<Stock.IRnnCell> cells) => new StackedRNNCells(cells.Select(StockRecurrent.Runnable).ToArray());
 
         public new ILayer RNN(Stock.IRnnCell cell, bool return_sequences, bool return_state, bool go_backwards, bool stateful, bool unroll, bool time_major)
-            => new RNN(cell, new RnnConfig
+            => new RNN(StockRecurrent.Runnable(cell), new RnnConfig
             {
                 ReturnSequences = return_sequences, ReturnState = return_state, GoBackwards = go_backwards, Stateful = stateful, Unroll = unroll,
                 TimeMajor = time_major,
@@ -94,7 +95,7 @@ namespace GradGap.Keras
             return Checked(args);
         }
 
-        static T Checked<T>(T args) where T : RNNArgs
+        public static T Checked<T>(T args) where T : RNNArgs
         {
             (args.Dropout, args.RecurrentDropout) = (Notices.Rate("dropout", args.Dropout), Notices.Rate("recurrent_dropout", args.RecurrentDropout));
             return args;

@@ -23,8 +23,7 @@ namespace GradGap.Keras
             Shape batch_input_shape, Shape batch_shape)
         {
             // A Sequential makes its own input. Inside another model its layers then get no nodes, unless it is in a Sequential's constructor.
-            if (!tf.Context.executing_eagerly() && Internals.Callers().Where(type => type != typeof(KerasInterface)).First() == typeof(Sequential)
-                && !Internals.IsAskedBy(nameof(Sequential.InitLayers)))
+            if (!tf.Context.executing_eagerly() && Callers.IsInferringInput())
                 throw new ValueError("A Sequential that is inside another model, or in a graph, must begin with keras.layers.InputLayer(shape).");
             var input = base.Input(shape, batch_size, name, dtype, sparse, tensor, ragged, type_spec, batch_input_shape ?? batch_shape);
             _ = new InputLayer(input.original_tensors.Single.KerasHistory.Layer);

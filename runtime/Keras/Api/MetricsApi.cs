@@ -3,6 +3,7 @@ using Tensorflow;
 using Tensorflow.Keras.Metrics;
 using static GradGap.Keras.Op;
 using static Tensorflow.Binding;
+using Ours = GradGap.Keras.MetricClasses;
 using Stock = Tensorflow.Keras.Metrics;
 
 namespace GradGap.Keras
@@ -20,54 +21,60 @@ namespace GradGap.Keras
 
         public new Tensor mean_absolute_percentage_error(Tensor y_true, Tensor y_pred) => Of(y_true, y_pred, base.mean_absolute_percentage_error);
 
-        public new IMetricFunc Accuracy(string name, TF_DataType dtype) => new Average(name, metrics_utils.accuracy);
+        public new IMetricFunc Accuracy(string name, TF_DataType dtype)
+            => new Ours.Accuracy(name, new(metrics_utils.accuracy));
 
         // The binding's default threshold is 5, by a slip.
         public new IMetricFunc BinaryAccuracy(string name, TF_DataType dtype, float threshold)
-            => new Average(name, (truth, output) => metrics_utils.binary_matches(truth, output, threshold == 5 ? 0.5f : threshold));
+            => new Ours.BinaryAccuracy(name, new((truth, output) => metrics_utils.binary_matches(truth, output, threshold == 5 ? 0.5f : threshold)));
 
-        public new IMetricFunc CategoricalAccuracy(string name, TF_DataType dtype) => new Average(name, base.categorical_accuracy);
+        public new IMetricFunc CategoricalAccuracy(string name, TF_DataType dtype)
+            => new Ours.CategoricalAccuracy(name, new(base.categorical_accuracy));
 
-        public new IMetricFunc SparseCategoricalAccuracy(string name, TF_DataType dtype) => new Average(name, base.sparse_categorical_accuracy);
+        public new IMetricFunc SparseCategoricalAccuracy(string name, TF_DataType dtype)
+            => new Ours.SparseCategoricalAccuracy(name, new(base.sparse_categorical_accuracy));
 
         public new IMetricFunc TopKCategoricalAccuracy(int k, string name, TF_DataType dtype)
-            => new Average(name, (truth, output) => top_k_categorical_accuracy(truth, output, k));
+            => new Ours.TopKCategoricalAccuracy(name, new((truth, output) => top_k_categorical_accuracy(truth, output, k)));
 
         public new IMetricFunc SparseTopKCategoricalAccuracy(int k, string name, TF_DataType dtype)
-            => new Average(name, (truth, output) => metrics_utils.sparse_top_k_categorical_matches(truth, output, k));
+            => new Ours.SparseTopKCategoricalAccuracy(name, new((truth, output) => metrics_utils.sparse_top_k_categorical_matches(truth, output, k)));
 
         public new IMetricFunc CategoricalCrossentropy(string name, TF_DataType dtype, bool from_logits, float label_smoothing, Axis axis)
         {
-            var loss = (CorrectedLoss)Losses.CategoricalCrossentropy(from_logits, label_smoothing);
-            return axis?.axis is null or { Length: 0 } || axis.axis[0] == -1 ? new Average(name, (truth, output) => loss.Apply(truth, output))
+            var loss = Formulas.Categorical(null, from_logits, label_smoothing);
+            return axis?.axis is null or { Length: 0 } || axis.axis[0] == -1
+                ? new Ours.CategoricalCrossentropy(name, new((truth, output) => loss.PerSample(truth, output)))
                 : throw Notices.Refusal("The metric CategoricalCrossentropy", $"axis: {axis}", "Put the classes last.");
         }
 
         public new IMetricFunc SparseCategoricalCrossentropy(string name, TF_DataType dtype, bool from_logits, int? ignore_class, Axis axis)
         {
-            var loss = (CorrectedLoss)Losses.SparseCategoricalCrossentropy(from_logits, null, null);
-            return axis?.axis is null or { Length: 0 } || axis.axis[0] == -1 ? new Average(name, (truth, output) => loss.Apply(truth, output), ignore_class)
+            var loss = Formulas.Sparse(null, from_logits);
+            return axis?.axis is null or { Length: 0 } || axis.axis[0] == -1
+                ? new Ours.SparseCategoricalCrossentropy(name, new((truth, output) => loss.PerSample(truth, output), ignore_class))
                 : throw Notices.Refusal("The metric SparseCategoricalCrossentropy", $"axis: {axis}", "Put the classes last.");
         }
 
         public new IMetricFunc CosineSimilarity(string name, TF_DataType dtype, Axis axis)
-            => new Average(name, (truth, output) => metrics_utils.cosine_similarity(truth, output, axis));
+            => new Ours.CosineSimilarity(name, new((truth, output) => metrics_utils.cosine_similarity(truth, output, axis)));
 
         public new IMetricFunc HammingLoss(string mode, float? threshold, string name, TF_DataType dtype)
-            => new Average(name, (truth, output) => metrics_utils.hamming_loss_fn(truth, output, threshold is { } given ? tf.constant(given) : null, mode));
+            => new Ours.HammingLoss(name, new(
+                (truth, output) => metrics_utils.hamming_loss_fn(truth, output, threshold is { } given ? tf.constant(given) : null, mode)));
 
         // The binding's default name for it is "recall", so a model could not report both.
         public new IMetricFunc Precision(float thresholds, int top_k, int class_id, string name, TF_DataType dtype)
-            => new Hits(name == "recall" ? "precision" : name, thresholds, top_k, class_id, ofPredicted: true);
+            => new Ours.Precision(name == "recall" ? "precision" : name, new(thresholds, top_k, class_id, ofPredicted: true));
 
         public new IMetricFunc Recall(float thresholds, int top_k, int class_id, string name, TF_DataType dtype)
-            => new Hits(name, thresholds, top_k, class_id, ofPredicted: false);
+            => new Ours.Recall(name, new(thresholds, top_k, class_id, ofPredicted: false));
 
         public new IMetricFunc F1Score(int num_classes, string average, float? threshold, string name, TF_DataType dtype)
-            => new FScore(num_classes, average, 1, threshold, name);
+            => new Ours.F1Score(num_classes, average, threshold, name);
 
         public new IMetricFunc FBetaScore(int num_classes, string average, float beta, float? threshold, string name, TF_DataType dtype)
-            => new FScore(num_classes, average, beta, threshold, name);
+            => new Ours.FBetaScore(num_classes, average, beta, threshold, name);
 
         static Tensor Of(Tensor y_true, Tensor y_pred, Func<Tensor, Tensor, Tensor> function)
         {

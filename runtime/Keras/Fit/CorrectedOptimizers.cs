@@ -23,7 +23,7 @@ namespace GradGap.Keras
         protected override void _create_slots(IVariableV1[] var_list)
         {
             _updates.Begin(var_list);
-            base._create_slots(var_list);
+            Updates.AddSlots(this, var_list, _momentum ? "momentum" : null);
         }
 
         protected override Operation _resource_apply_dense(IVariableV1 var, Tensor grad, Dictionary<DeviceDType, Dictionary<string, Tensor>> state)
@@ -32,7 +32,7 @@ namespace GradGap.Keras
                 return null;
             if (!_nesterov)
                 return base._resource_apply_dense(var, grad, state);
-            var (rate, momentum) = (_get_hyper("learning_rate", grad.dtype), _get_hyper("momentum", grad.dtype));
+            var (rate, momentum) = (Cast(_get_hyper("learning_rate", grad.dtype), grad.dtype), Cast(_get_hyper("momentum", grad.dtype), grad.dtype));
             return gen_training_ops.resource_apply_keras_momentum(var.Handle, get_slot(var, "momentum").Handle, rate, grad, momentum, use_nesterov: true);
         }
     }
@@ -53,7 +53,16 @@ namespace GradGap.Keras
         protected override void _create_slots(IVariableV1[] var_list)
         {
             _updates.Begin(var_list);
-            base._create_slots(var_list);
+            Updates.AddSlots(this, var_list, "m", "v", _amsgrad ? "vhat" : null);
+        }
+
+        protected override void _prepare_local(DeviceDType kind, Dictionary<DeviceDType, Dictionary<string, Tensor>> state)
+        {
+            base._prepare_local(kind, state);
+            // The binding computes these in float32, whatever it is asked for.
+            if (kind.DType == TF_DataType.TF_DOUBLE)
+                foreach (var beta in new[] { "beta_1", "beta_2" })
+                    state[kind][$"{beta}_power"] = Run("Pow", Cast(state[kind][$"{beta}_t"], kind.DType), Cast(iterations + 1, kind.DType));
         }
 
         protected override Operation _resource_apply_dense(IVariableV1 var, Tensor grad, Dictionary<DeviceDType, Dictionary<string, Tensor>> state)
@@ -63,7 +72,7 @@ namespace GradGap.Keras
             var known = state.First(each => each.Key.Device == var.Device && each.Key.DType == grad.dtype).Value;
             // The binding decays by the first learning rate, whatever lr has been set to since.
             if (_do_use_weight_decay(var.Name))
-                var.assign_sub(Read(var) * Like(_decay, grad) * known["lr_t"]);
+                var.assign_sub(Read(var) * Like(_decay, grad) * Cast(known["lr_t"], grad.dtype));
             var slots = (_amsgrad ? new[] { "m", "v", "vhat" } : new[] { "m", "v" }).Select(name => get_slot(var, name).Handle);
             var numbers = new[] { "beta_1_power", "beta_2_power", "lr_t", "beta_1_t", "beta_2_t", "epsilon" }.Select(name => Cast(known[name], grad.dtype));
             Hooks.Run(_amsgrad
@@ -87,7 +96,7 @@ namespace GradGap.Keras
         protected override void _create_slots(IVariableV1[] var_list)
         {
             _updates.Begin(var_list);
-            base._create_slots(var_list);
+            Updates.AddSlots(this, var_list, "rms", _momentum ? "momentum" : null, _args.Centered ? "mg" : null);
         }
 
         protected override Operation _resource_apply_dense(IVariableV1 var, Tensor grad, Dictionary<DeviceDType, Dictionary<string, Tensor>> state)
@@ -104,7 +113,7 @@ namespace GradGap.Keras
             var spread = Accumulated("rms", _args.RHO, share * grad * grad);
             if (_args.Centered)
                 spread -= Run("Square", Accumulated("mg", _args.RHO, share * grad));
-            var step = _get_hyper("learning_rate", grad.dtype) * grad * Run("Rsqrt", spread + Like(_args.Epsilon, grad));
+            var step = Cast(_get_hyper("learning_rate", grad.dtype), grad.dtype) * grad * Run("Rsqrt", spread + Like(_args.Epsilon, grad));
             var.assign_sub(_momentum ? Accumulated("momentum", _args.Momentum, step) : step);
             return null;
         }

@@ -1,9 +1,6 @@
 using System;
-using System.Linq;
 using System.Runtime.CompilerServices;
 using Tensorflow;
-using Tensorflow.Keras.Engine;
-using Tensorflow.Keras.Engine.DataAdapters;
 using static Tensorflow.Binding;
 
 namespace GradGap.Keras
@@ -24,7 +21,7 @@ namespace GradGap.Keras
             var outputs = run(op);
             if (op.attrs?.TryGetValue("output_types", out var types) == true && op.attrs.TryGetValue("output_shapes", out var shapes))
                 Attributes.AddOrUpdate(outputs[0], new[] { types, shapes });
-            if (op.op_name != "DatasetCardinality" || outputs[0].ToArray<long>()[0] is not (< 0 and var size) || !IsAskedByModel())
+            if (op.op_name != "DatasetCardinality" || outputs[0].ToArray<long>()[0] is not (< 0 and var size) || !Callers.IsCountingBatches())
                 return outputs;
             if (size == Endless)
                 throw new ValueError("The dataset repeats for ever, and the binding's fit has no steps_per_epoch. Give it dataset.take(steps).");
@@ -32,9 +29,6 @@ namespace GradGap.Keras
                 ? new[] { tf.constant(Count((Tensor)op.args[0], dtypes, dims, run)) }
                 : throw Notices.Refusal("A model", "a dataset of unknown size", "Batch it last of all.");
         }
-
-        static bool IsAskedByModel() => Internals.Callers().FirstOrDefault(type => type?.Assembly != typeof(Tensor).Assembly) is var caller
-            && (caller == typeof(DataHandler) || caller == typeof(Model));
 
         static long Count(Tensor dataset, TF_DataType[] types, Shape[] shapes, Func<FastPathOpExecInfo, Tensor[]> run)
         {

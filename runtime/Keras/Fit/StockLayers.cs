@@ -84,7 +84,7 @@ namespace GradGap.Keras
         {
             Slips.NoteUse(layer);
             if ((kernel ?? bias) is not null)
-                foreach (var (weight, regularizer) in layer.Weights.Zip(new[] { kernel, bias }))
+                foreach (var (weight, regularizer) in UnlistedLayers.Peek(() => layer.Weights).Zip(new[] { kernel, bias }))
                     FitStep.PenaliseWeight(weight, regularizer);
             return FitStep.PenaliseOutput(result, output);
         }

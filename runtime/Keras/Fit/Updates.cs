@@ -1,6 +1,7 @@
 using System.Collections.Generic;
 using System.Linq;
 using Tensorflow;
+using Tensorflow.Keras.Engine;
 using static GradGap.Keras.Op;
 
 namespace GradGap.Keras
@@ -24,7 +25,23 @@ namespace GradGap.Keras
         {
             (_count, _seen) = (weights.Length, 0);
             _skipped.Clear();
-            Slips.End(weights);
+            if (weights.FirstOrDefault(weight => !weight.dtype.as_base_dtype().is_floating()) is { } other)
+                throw new ValueError($"An optimizer takes floating-point variables, and {other.Name} is {other.dtype.as_numpy_name()}.");
+        }
+
+        /// <summary>Each in its variable's dtype, where the binding's are always float32. A null name is no slot.</summary>
+        public static void AddSlots(IOptimizer optimizer, IVariableV1[] weights, params string[] names)
+        {
+            foreach (var name in names.Where(name => name is not null))
+                foreach (var weight in weights)
+                    optimizer.add_slot(weight, name, Initializers.Zeros);
+        }
+
+        /// <summary>TensorFlow's updates do not check this, and end the process.</summary>
+        public static void RequireDType(Tensor gradient, TF_DataType dtype, string variable)
+        {
+            if (gradient.dtype != dtype)
+                throw new ValueError($"The gradient of {variable} is {gradient.dtype.as_numpy_name()}, and must be {dtype.as_numpy_name()} like it.");
         }
 
         /// <summary>The gradient to apply, or null.</summary>
@@ -32,6 +49,8 @@ namespace GradGap.Keras
         {
             if (gradient is null)
                 _skipped.Add(weight);
+            else
+                RequireDType(gradient, weight.dtype.as_base_dtype(), weight.Name);
             if (_skipped.Count == _count)
                 throw new ValueError($"No gradients provided for any variable. {string.Join(" ", _skipped.Select(Reason))}");
             if (++_seen == _count)

@@ -7,7 +7,7 @@ using Stock = Tensorflow.Keras.Layers;
 
 namespace GradGap.Keras
 {
-    // These keep the mask, and stay finite where the exp in the binding's formulas overflows.
+    // These keep the mask, take float64, and stay finite where the exp in the binding's formulas overflows.
 
     internal sealed class ELU : Stock.ELU
     {
@@ -55,10 +55,7 @@ namespace GradGap.Keras
         public SELU() : base(new SELUArgs()) { }
 
         protected override Tensors Call(Tensors inputs, Tensors state = null, bool? training = null, IOptionalArgs optional_args = null)
-        {
-            var (x, zero) = (inputs.Single, Like(0, inputs));
-            return Masks.Pass(x, Where(Run("Greater", x, zero), x * Like(scale, x), base.Call(Run("Minimum", x, zero))));
-        }
+            => Masks.Pass(inputs, Activations.Named("selu").Apply(inputs));
     }
 
     internal sealed class Softplus : Stock.Softplus
@@ -74,7 +71,7 @@ namespace GradGap.Keras
         public Swish() : base(new SwishArgs()) { }
 
         protected override Tensors Call(Tensors inputs, Tensors state = null, bool? training = null, IOptionalArgs optional_args = null)
-            => Masks.Pass(inputs, base.Call(Run("Maximum", inputs.Single, Like(-80, inputs))));
+            => Masks.Pass(inputs, Activations.Named("swish").Apply(inputs));
     }
 
     internal sealed class HardSigmoid : Stock.HardSigmoid
@@ -82,7 +79,7 @@ namespace GradGap.Keras
         public HardSigmoid() : base(new HardSigmoidArgs()) { }
 
         protected override Tensors Call(Tensors inputs, Tensors state = null, bool? training = null, IOptionalArgs optional_args = null)
-            => Masks.Pass(inputs, base.Call(inputs));
+            => Masks.Pass(inputs, Activations.Named("hard_sigmoid").Apply(inputs));
     }
 
     internal sealed class Softsign : Stock.Softsign
@@ -90,7 +87,7 @@ namespace GradGap.Keras
         public Softsign() : base(new SoftsignArgs()) { }
 
         protected override Tensors Call(Tensors inputs, Tensors state = null, bool? training = null, IOptionalArgs optional_args = null)
-            => Masks.Pass(inputs, base.Call(inputs));
+            => Masks.Pass(inputs, Activations.Named("softsign").Apply(inputs));
     }
 
     internal sealed class Tanh : Stock.Tanh

@@ -32,8 +32,9 @@ namespace GradGap.Keras
         protected override Tensors Call(Tensors inputs, Tensors state = null, bool? training = null, IOptionalArgs optional_args = null)
         {
             var (given, wantsScores) = WithoutFlag(this, inputs, 5);
-            var (query, value, key) = (given[0], given[1], given[given.Length % 2 + 1]);
-            var (queryMask, valueMask) = given.Length > 3 ? (Cast(given[^2], tf.@bool), Cast(given[^1], tf.@bool)) : (Masks.Of(query), Masks.Of(value));
+            var alike = Alike(this, given);
+            var (query, value, key) = (alike[0], alike[1], alike[given.Length % 2 + 1]);
+            var (queryMask, valueMask) = given.Length > 3 ? (Cast(given[^2], tf.@bool), Cast(given[^1], tf.@bool)) : (Masks.Of(given[0]), Masks.Of(given[1]));
             _trainable_weights.ForEach(WeightFiles.KeepScalar);
             var scores = _calculate_scores(query, key);
             var causal = _args.causal
@@ -63,6 +64,8 @@ namespace GradGap.Keras
         readonly MultiHeadAttentionArgs _args;
 
         public MultiHeadAttention(MultiHeadAttentionArgs args) : base(args) => _args = args;
+
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
 
         // Its weights need the shapes of all its inputs, and build is given only the first.
         public override Tensors Apply(Tensors inputs, Tensors states = null, bool? training = false, IOptionalArgs optional_args = null)

@@ -16,6 +16,8 @@ namespace GradGap.Keras
 
         public Conv1D(Conv1DConfig args) : base(Convolution.Checked(args, 1)) => _args = args;
 
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
+
         public override void build(KerasShapesWrapper input_shape)
         {
             Convolution.Channels(this, _args, input_shape.ToSingleShape());
@@ -40,7 +42,7 @@ namespace GradGap.Keras
         public Conv2D(Conv2DConfig args) : base(Convolution.Checked(args, 2)) => _args = args;
 
         // One overload of keras.layers.Conv2D used to leave the bias out, so a file from then has none.
-        public override List<IVariableV1> TrainableWeights => WeightFiles.WithoutNewBias(this, base.TrainableWeights);
+        public override List<IVariableV1> TrainableWeights => WeightFiles.WithoutNewBias(this, UnlistedLayers.Listed(this, base.TrainableWeights));
 
         public override void build(KerasShapesWrapper input_shape)
         {
@@ -66,6 +68,8 @@ namespace GradGap.Keras
                 name = Tensorflow.Keras.Utils.base_layer_utils.unique_layer_name("DepthwiseConv2D");
         }
 
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
+
         public override void build(KerasShapesWrapper input_shape)
         {
             var channels = Convolution.Channels(this, _args, input_shape.ToSingleShape());
@@ -85,6 +89,8 @@ namespace GradGap.Keras
         readonly Conv2DConfig _args;
 
         public Conv2DTranspose(Conv2DConfig args) : base(Convolution.Checked(args, 2)) => _args = args;
+
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
 
         public override void build(KerasShapesWrapper input_shape)
         {

@@ -28,7 +28,7 @@ namespace GradGap.Keras
                     add_weight("bias", _args.Units, DType, tf.zeros_initializer);
                     _args.UseBias = true;
                 }
-                return base.TrainableWeights;
+                return UnlistedLayers.Listed(this, base.TrainableWeights);
             }
         }
 
@@ -53,6 +53,8 @@ namespace GradGap.Keras
 
         public Embedding(EmbeddingArgs args) : base(args) => _args = args;
 
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
+
         public override IKerasConfig get_config()
         {
             _args.Name = Name;
@@ -67,6 +69,7 @@ namespace GradGap.Keras
 
         protected override Tensors Call(Tensors inputs, Tensors state = null, bool? training = null, IOptionalArgs optional_args = null)
         {
+            Slips.NoteUse(this);
             var x = inputs.Single;
             var vectors = Hooks.Rows(_trainable_weights[0], x.dtype == tf.int64 ? x : Cast(x, tf.int32));
             return Masks.Set(vectors, _args.MaskZero ? Run("NotEqual", x, Like(0, x)) : null);
@@ -120,6 +123,8 @@ namespace GradGap.Keras
             if (args.ActivityRegularizer is not null)
                 Notices.Once(this, "activity", () => $"The layer {Name} ignores activity_regularizer, as EinsumDense does in Python's Keras 2.15.");
         }
+
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
 
         public override void build(KerasShapesWrapper input_shape)
         {

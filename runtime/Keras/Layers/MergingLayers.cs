@@ -2,6 +2,7 @@ using System;
 using System.Linq;
 using Tensorflow;
 using Tensorflow.Keras.ArgsDefinition;
+using Tensorflow.Keras.Engine;
 using static GradGap.Keras.Op;
 using static Tensorflow.Binding;
 using Stock = Tensorflow.Keras.Layers;
@@ -14,14 +15,14 @@ namespace GradGap.Keras
     {
         public Add() : base(new AddArgs()) { }
 
-        protected override Tensors _merge_function(Tensors inputs) => Merged(inputs, base._merge_function);
+        protected override Tensors _merge_function(Tensors inputs) => Merged(this, inputs, base._merge_function);
 
         /// <summary>As in Python, an input of lower rank gets its new axes after the batch.</summary>
-        public static Tensor Merged(Tensors inputs, Func<Tensors, Tensors> merge)
+        public static Tensor Merged(Layer layer, Tensors inputs, Func<Tensors, Tensors> merge)
         {
             var rank = inputs.Max(x => x.rank);
             Tensor Raised(Tensor x) => x.rank < rank ? Raised(Expand(x, 1)) : x;
-            return Masks.Set(merge(inputs.Select(Raised).ToArray()), Masks.All(inputs.Select(Masks.Of).ToArray()));
+            return Masks.Set(merge(Alike(layer, inputs).Select(Raised).ToArray()), Masks.All(inputs.Select(Masks.Of).ToArray()));
         }
     }
 
@@ -29,7 +30,7 @@ namespace GradGap.Keras
     {
         public Subtract() : base(new SubtractArgs()) { }
 
-        protected override Tensors _merge_function(Tensors inputs) => Add.Merged(inputs, base._merge_function);
+        protected override Tensors _merge_function(Tensors inputs) => Add.Merged(this, inputs, base._merge_function);
     }
 
     internal sealed class Concatenate : Stock.Concatenate
@@ -40,7 +41,7 @@ namespace GradGap.Keras
 
         protected override Tensors _merge_function(Tensors inputs)
         {
-            var (joined, masks) = (Concat(_axis, inputs.ToArray()), inputs.Select(Masks.Of).ToArray());
+            var (joined, masks) = (Concat(_axis, Alike(this, inputs)), inputs.Select(Masks.Of).ToArray());
             if (masks.All(mask => mask is null))
                 return joined;
             Tensor Full(Tensor x, Tensor mask)

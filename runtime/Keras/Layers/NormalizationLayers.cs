@@ -25,6 +25,8 @@ namespace GradGap.Keras
                 throw Notices.Refusal("BatchNormalization", $"axis: {args.Axis}");
         }
 
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
+
         public override List<IVariableV1> NonTrainableWeights => Slips.CheckOrder(this, base.NonTrainableWeights);
 
         public override void build(KerasShapesWrapper input_shape)
@@ -54,8 +56,8 @@ namespace GradGap.Keras
             FitStep.PenaliseWeight(_beta, _args.BetaRegularizer);
             Slips.NoteUse(this);
             var (x, axes, learns) = (Cast(inputs.Single, DType), new[] { _axis }, Trainable && Slips.IsTraining(this, training));
-            // Python fuses images, and that kernel has an epsilon of its own and keeps the unbiased variance.
-            var isImage = !_args.Renorm && x.rank is 4 or 5 && (_axis == 1 || _axis == x.rank - 1);
+            // Python fuses images that are not float64, and that kernel has an epsilon of its own and keeps the unbiased variance.
+            var isImage = !_args.Renorm && DType != TF_DataType.TF_DOUBLE && x.rank is 4 or 5 && (_axis == 1 || _axis == x.rank - 1);
             if (isImage && x.rank == 4 && _axis == 3)
                 return Masks.Pass(inputs, Fused(x, learns));
             var (mean, variance) = (Normal.Along(_mean, axes, x), Normal.Along(_variance, axes, x));
@@ -115,6 +117,8 @@ namespace GradGap.Keras
 
         public LayerNormalization(LayerNormalizationArgs args) : base(args) => _args = args;
 
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
+
         public override void build(KerasShapesWrapper input_shape)
         {
             var shape = input_shape.ToSingleShape();
@@ -173,7 +177,8 @@ namespace GradGap.Keras
             Tensor Average(Tensor values) => weights is null ? Mean(values, axes, keep: true)
                 : Run("DivNoNan", Sum(values * weights, axes, keep: true), Sum(weights + Run("ZerosLike", x), axes, keep: true));
             var mean = Average(x);
-            return (mean, Average(Run("SquaredDifference", x, Run("StopGradient", mean))));
+            // Python stops the gradient at this mean, which leaves the first derivative as it is and makes the second wrong.
+            return (mean, Average(Run("SquaredDifference", x, mean)));
         }
 
         public static Tensor Scaled(Tensor x, Tensor mean, Tensor variance, double epsilon, IVariableV1 gamma, IVariableV1 beta, int[] axes)

@@ -3,7 +3,7 @@ using System.Linq;
 using Tensorflow;
 using Tensorflow.Common.Types;
 using Tensorflow.Keras;
-using Tensorflow.Keras.Engine;
+using Tensorflow.Keras.ArgsDefinition;
 using Tensorflow.Keras.Saving;
 using static GradGap.Keras.Op;
 using static Tensorflow.KerasApi;
@@ -12,17 +12,18 @@ using Stock = Tensorflow.Keras.Layers;
 namespace GradGap.Keras
 {
     /// <summary>Lists the weights of both directions, so that they train and are saved.</summary>
-    internal sealed class Bidirectional : Layer
+    internal sealed class Bidirectional : Stock.Bidirectional
     {
         readonly Stock.RNN _forward, _backward;
         readonly BidirectionalConfig _args;
         readonly ILayer _given, _givenBackward;
 
-        public Bidirectional(ILayer layer, ILayer backward, BidirectionalConfig args) : base(args)
+        public Bidirectional(ILayer layer, ILayer backward, BidirectionalConfig args) : base(Placeholders())
         {
             if (layer is not (Stock.RNN forward and IRecurrent original) || backward is not (null or IRecurrent))
                 throw new ValueError("Bidirectional takes recurrent layers from keras.layers, made after Training.Repair().");
-            (_args, _given, _givenBackward) = (args, layer, backward);
+            (_args, _given, _givenBackward, _layer) = (args, layer, backward, layer);
+            Internals.Reinitialize(this, args);
             args.MergeMode = args.MergeMode is null ? null : Notices.OneOf("merge_mode", args.MergeMode, "concat", "sum", "mul", "ave");
             var canCopy = backward is null || forward.Cell is ICell;
             _forward = canCopy ? original.Copy($"forward_{layer.Name}", forward.Args.GoBackwards) : forward;
@@ -44,7 +45,21 @@ namespace GradGap.Keras
             StackLayers(_forward, _backward);
         }
 
-        public override List<IVariableV1> TrainableWeights => WeightFiles.IfSaved(this, base.TrainableWeights);
+        public override List<IVariableV1> TrainableWeights => WeightFiles.IfSaved(this, UnlistedLayers.Listed(this, base.TrainableWeights));
+
+        /// <summary>The binding's constructor would copy and change the real layers.</summary>
+        static BidirectionalArgs Placeholders()
+        {
+            static Stock.RNN Direction(bool backwards) => new((Stock.IRnnCell)null, new RNNArgs { Name = "unused", GoBackwards = backwards });
+            return new BidirectionalArgs { Layer = Direction(false), BackwardLayer = Direction(true) };
+        }
+
+        // Otherwise it would use up two names, and a file of weights finds layers by theirs.
+        protected override void _init_set_name(string name, bool zero_based = true)
+        {
+            if (_args is not null)
+                base._init_set_name(name, zero_based);
+        }
 
         public override IKerasConfig get_config()
         {
@@ -56,7 +71,7 @@ namespace GradGap.Keras
         {
             _forward.build(input_shape);
             _backward.build(input_shape);
-            base.build(input_shape);
+            (built, _buildInputShape) = (true, input_shape);
         }
 
         public override Tensors Apply(Tensors inputs, Tensors states = null, bool? training = false, IOptionalArgs optional_args = null)

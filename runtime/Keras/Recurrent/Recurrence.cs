@@ -52,7 +52,7 @@ namespace GradGap.Keras
             // A saved model holds only what each layer tracks, and the binding's do not track their cells.
             layer._maybe_initialize_trackable();
             if (layer._lookup_dependency("weight_0") is null)
-                foreach (var (weight, number) in layer.Weights.Select((weight, number) => (weight, number)))
+                foreach (var (weight, number) in UnlistedLayers.Peek(() => layer.Weights).Select((weight, number) => (weight, number)))
                     layer._track_trackable((Tensorflow.Train.Trackable)weight, $"weight_{number}", overwrite: true);
             return outputs;
         }

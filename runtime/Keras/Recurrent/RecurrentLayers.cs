@@ -25,6 +25,8 @@ namespace GradGap.Keras
                 stack.Owner = this;
         }
 
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
+
         public Stock.RNN Copy(string name, bool backwards) => new RNN(Recurrence.Copy(Cell), Configs.Copy<RnnConfig>(Args, name, backwards));
 
         public override IKerasConfig get_config()
@@ -49,6 +51,8 @@ namespace GradGap.Keras
             _self_tracked_trackables.Clear();
             Cell = new SimpleRNNCell(Configs.ForCell<SimpleRNNCellArgs>(args));
         }
+
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
 
         public Stock.RNN Copy(string name, bool backwards) => new SimpleRNN(Configs.Copy<SimpleRNNArgs>(Args, name, backwards));
 
@@ -78,7 +82,7 @@ namespace GradGap.Keras
                     _track_trackable((Tensorflow.Train.Trackable)((LSTMCell)Cell).AddBias(), "weight_2", overwrite: true);
                     Args.UseBias = true;
                 }
-                return base.TrainableWeights;
+                return UnlistedLayers.Listed(this, base.TrainableWeights);
             }
         }
 
@@ -96,10 +100,30 @@ namespace GradGap.Keras
             => args is { Activation: { Name: "tanh" }, RecurrentActivation: { Name: "sigmoid" }, RecurrentDropout: 0, Unroll: false, UseBias: true };
     }
 
-    /// <summary>Not the binding's GRU, whose Cell is one static object for every layer.</summary>
-    internal sealed class GRU : Stock.RNN, IRecurrent
+    /// <summary>The binding's GRU keeps none of the arguments that it is given, and its Cell is one static object for every layer.</summary>
+    internal sealed class GRU : Stock.GRU, IRecurrent
     {
-        public GRU(GruConfig args) : base(new GRUCell(Configs.ForCell<GRUCellArgs>(args)), args) { }
+        readonly bool _isConstructed;
+
+        public GRU(GruConfig args) : base(StockRecurrent.WithDefaults<GRUArgs>(args))
+        {
+            _isConstructed = true;
+            Internals.Reinitialize(this, args);
+            Internals.RnnArgs.SetValue(this, args);
+            var cell = new GRUCell(Configs.ForCell<GRUCellArgs>(args));
+            typeof(Stock.RNN).GetProperty(nameof(Cell)).SetValue(this, cell);
+            Internals.LatestGruCell.SetValue(null, cell);
+            SupportsMasking = true;
+        }
+
+        // Otherwise it would use up two names, and a file of weights finds layers by theirs.
+        protected override void _init_set_name(string name, bool zero_based = true)
+        {
+            if (_isConstructed)
+                base._init_set_name(name, zero_based);
+        }
+
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
 
         public Stock.RNN Copy(string name, bool backwards) => new GRU(Configs.Copy<GruConfig>(Args, name, backwards));
 

@@ -12,18 +12,26 @@ namespace GradGap.Keras
     /// </summary>
     internal sealed class StatesNode : Node, INode
     {
-        bool _isCounting = true;
+        int _readsToCount;
 
         StatesNode(INode node) : base(new NodeArgs { InputTensors = node.input_tensors, Outputs = node.Outputs })
         {
         }
 
-        // That count reads this twice: to see that the inputs are there, and then to count them.
+        // Only a model that is being put together asks for these, once.
+        INode[] INode.ParentNodes
+        {
+            get
+            {
+                _readsToCount = 2;
+                return ParentNodes;
+            }
+        }
+
+        // It then reads this twice: to see that the inputs are there, and to count them.
         List<Tensor> INode.KerasInputs
         {
-            get => Internals.Callers().First() == typeof(Functional) && (_isCounting = !_isCounting)
-                ? KerasInputs.Concat(Outputs).ToList()
-                : KerasInputs;
+            get => _readsToCount > 0 && --_readsToCount == 0 ? KerasInputs.Concat(Outputs).ToList() : KerasInputs;
             set => KerasInputs = value;
         }
 

@@ -127,7 +127,7 @@ namespace GradGap.Keras
         /// <summary>The arguments of a recurrent layer that its cell has too.</summary>
         public static T ForCell<T>(RNNArgs args) where T : LayerArgs, new()
         {
-            var cell = new T();
+            var cell = new T { DType = args.DType };
             foreach (var property in typeof(T).GetProperties().Where(each => each.DeclaringType == typeof(T)))
                 if (args.GetType().GetProperty(property.Name)?.GetValue(args) is { } value)
                     property.SetValue(cell, value is IInitializer initializer ? Initializers.Savable(initializer) : value);

@@ -7,7 +7,6 @@ using Tensorflow;
 using Tensorflow.Keras;
 using Tensorflow.Keras.Saving;
 using Tensorflow.NumPy;
-using static GradGap.Keras.Internals;
 using static GradGap.Keras.Op;
 using static Tensorflow.Binding;
 
@@ -19,10 +18,10 @@ namespace GradGap.Keras
     /// </summary>
     internal static class WeightFiles
     {
-        [ThreadStatic]
-        static string _path;
-
         static Dictionary<string, List<(string, NDArray)>> _cache;
+
+        /// <summary>The file of this thread's latest load_weights.</summary>
+        static string LoadedPath => ThreadContext.Current.Part<Loading>().Path;
 
         // A dictionary that has no room yet would not ask its comparer.
         public static void Install() => Internals.WeightsCache.SetValue(null, _cache = new(capacity: 1, new NeverCached()));
@@ -41,8 +40,8 @@ namespace GradGap.Keras
         {
             if (!layer.Built || SavedCount(layer) != kernels + 1)
                 return false;
-            Notices.Once(layer, _path, () =>
-                $"{_path} has a bias for {layer.Name}, as the binding made one despite use_bias: false. So that nothing is lost, the layer now has it.");
+            Notices.Once(layer, LoadedPath, () =>
+                $"{LoadedPath} has a bias for {layer.Name}, as the binding made one despite use_bias: false. So that nothing is lost, the layer now has it.");
             return true;
         }
 
@@ -51,8 +50,8 @@ namespace GradGap.Keras
         {
             if (weights.Count == 0 || SavedCount(layer) != 0)
                 return weights;
-            Notices.Once(layer, _path, () =>
-                $"{_path} has no weights for {layer.Name}, as the binding neither trained nor saved them. It keeps those it has: train it again.");
+            Notices.Once(layer, LoadedPath, () =>
+                $"{LoadedPath} has no weights for {layer.Name}, as the binding neither trained nor saved them. It keeps those it has: train it again.");
             return new List<IVariableV1>();
         }
 
@@ -60,14 +59,14 @@ namespace GradGap.Keras
         public static List<IVariableV1> Scalars(List<IVariableV1> weights)
         {
             weights.ForEach(KeepScalar);
-            return weights.Count > 0 && IsAskedBy(nameof(hdf5_format.save_weights_to_hdf5_group))
+            return weights.Count > 0 && Callers.IsSavingWeights()
                 ? weights.ConvertAll(AsVector)
                 : weights;
         }
 
         /// <summary>Nor can it read back a whole number. So a count, which only adapt uses and starts afresh, has a stand-in.</summary>
         public static List<IVariableV1> WithoutCount(List<IVariableV1> weights)
-            => IsAskedBy(nameof(hdf5_format.save_weights_to_hdf5_group)) || IsAskedBy(nameof(hdf5_format.load_weights_from_hdf5_group))
+            => Callers.IsSavingWeights() || Callers.IsLoadingWeights()
                 ? weights.ConvertAll(weight => weight.dtype.as_base_dtype() != tf.int64 ? weight : AsVector(weight))
                 : weights;
 
@@ -89,9 +88,10 @@ namespace GradGap.Keras
         /// <summary>How many weights the file has for a layer that it names; null unless load_weights is asking.</summary>
         static int? SavedCount(ILayer layer)
         {
-            if (_path is null || layer is null || !IsAskedBy(nameof(hdf5_format.load_weights_from_hdf5_group)))
+            // A load stores its weights in the cache when it is done. One that threw does not, which only the stack shows.
+            if (LoadedPath is null || layer is null || _cache.Count > 0 || !Callers.IsLoadingWeights())
                 return null;
-            var file = Hdf5.OpenFile(_path, readOnly: true);
+            var file = Hdf5.OpenFile(LoadedPath, readOnly: true);
             try
             {
                 if (hdf5_format.load_attributes_from_hdf5_group(file, "layer_names")?.Contains(layer.Name) != true)
@@ -109,6 +109,11 @@ namespace GradGap.Keras
             }
         }
 
+        sealed class Loading
+        {
+            public string Path;
+        }
+
         /// <summary>The binding would answer a second load of a path from its cache, even after the file has been saved again.</summary>
         sealed class NeverCached : IEqualityComparer<string>
         {
@@ -116,8 +121,7 @@ namespace GradGap.Keras
 
             public int GetHashCode(string path)
             {
-                // A load looks the path up when it starts, and stores under it when it is done.
-                _path = IsAskedBy("TryInsert") ? null : path;
+                ThreadContext.Current.Part<Loading>().Path = path;
                 _cache.Clear();
                 // The binding would print a line, and leave the model as it is.
                 return File.Exists(path) ? 0 : throw new FileNotFoundException($"load_weights finds no file {path}.", path);
