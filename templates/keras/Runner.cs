@@ -44,7 +44,7 @@ static class Runner
 
     static Dictionary<string, object> Train(JsonElement request, bool reloads)
     {
-        var (make, compile) = Table.Cases[request.GetProperty("case").GetInt32()];
+        var (make, compile, makeLoss) = Table.Cases[request.GetProperty("case").GetInt32()];
         var (x, y) = (request.GetProperty("x").EnumerateArray().Select(Read).ToArray(), Read(request.GetProperty("y")));
         var (weight, size) = (Read(request.GetProperty("sample_weight")), request.GetProperty("batch_size").GetInt32());
         var (epochs, split) = (request.GetProperty("epochs").GetInt32(), request.GetProperty("validation_split").GetSingle());
@@ -62,11 +62,15 @@ static class Runner
         var (trainable, frozen) = (model.TrainableWeights, model.NonTrainableWeights);
         var answer = new Dictionary<string, object> { ["trainable"] = Values(trainable), ["frozen"] = Values(frozen) };
         var (weights, given) = (trainable.Concat(frozen).ToArray(), request.GetProperty("weights").EnumerateArray().Select(Read).ToArray());
-        if (weights.Length == given.Length && weights.Zip(given).All(pair => pair.First.shape.dims.SequenceEqual(pair.Second.shape.dims)))
-            foreach (var (variable, value) in weights.Zip(given))
-                variable.assign(tf.cast(tf.constant(value), variable.dtype.as_base_dtype()));
         var stateful = model.Layers.OfType<Tensorflow.Keras.Layers.RNN>().Where(layer => layer.Args.Stateful).ToList();
-        stateful.ForEach(layer => layer.States = null);
+        void Start()
+        {
+            if (weights.Length == given.Length && weights.Zip(given).All(pair => pair.First.shape.dims.SequenceEqual(pair.Second.shape.dims)))
+                foreach (var (variable, value) in weights.Zip(given))
+                    variable.assign(tf.cast(tf.constant(value), variable.dtype.as_base_dtype()));
+            stateful.ForEach(layer => layer.States = null);
+        }
+        Start();
 
         _stage = "the forward pass";
         answer["inference"] = new[] { _output = Wire(model.Apply(Batch(), training: false)) };
@@ -76,7 +80,7 @@ static class Runner
         using (var tape = tf.GradientTape())
         {
             Tensor output = model.Apply(Batch(), training: true);
-            var pattern = tf.reshape(tf.constant(Enumerable.Range(1, (int)output.shape.size).Select(i => MathF.Sin(i)).ToArray()), output.shape);
+            var pattern = Pattern(output, i => Math.Sin(i + 1));
             answer["training"] = new[] { Wire(output) };
             answer["gradients"] = tape.gradient(tf.reduce_sum(output * pattern), trainable).Select(Wire).ToArray();
         }
@@ -87,25 +91,58 @@ static class Runner
         answer["losses"] = new[] { "loss", "val_loss" }.Where(history.ContainsKey).Select(key => Wire(tf.constant(history[key].ToArray()))).ToArray();
         answer["trained"] = Values(weights);
         // A stateful model does not come back with its states, in Python either.
-        if (!reloads || stateful.Count > 0)
-            return answer;
+        if (reloads && stateful.Count == 0)
+        {
+            _stage = "save and load_model";
+            var loaded = Reloaded(model);
+            compile(loaded);
+            foreach (var (key, each) in new[] { ("saved", model), ("loaded", loaded) })
+                answer[key] = new[] { Wire(each.Apply(Batch())), Evaluation(each) }.Concat(Values(each.Weights)).ToArray();
+        }
+        if (request.TryGetProperty("second_order", out var second))
+        {
+            _stage = "the second derivative";
+            Start();
+            var (batch, isWatched) = (Batch().ToArray(), second.GetProperty("watched").Deserialize<bool[]>());
+            Tensor Loss() => makeLoss().Call(tf.constant(y[new Slice(0, size)]), model.Apply(batch, training: second.GetProperty("training").GetBoolean()));
+            answer["second_order"] = SecondOrder(Loss, trainable, batch.Where((_, i) => isWatched[i]).ToArray()).Select(Wire).ToArray();
+        }
+        return answer;
+    }
 
-        _stage = "save and load_model";
+    static IModel Reloaded(IModel model)
+    {
         var folder = Directory.CreateTempSubdirectory("gradgap-");
         try
         {
             model.save(folder.FullName);
-            var loaded = keras.models.load_model(folder.FullName);
-            compile(loaded);
-            foreach (var (key, each) in new[] { ("saved", model), ("loaded", loaded) })
-                answer[key] = new[] { Wire(each.Apply(Batch())), Evaluation(each) }.Concat(Values(each.Weights)).ToArray();
+            return keras.models.load_model(folder.FullName);
         }
         finally
         {
             folder.Delete(recursive: true);
         }
-        return answer;
     }
+
+    /// <summary>The gradient of the loss's gradient along one direction. keras_gate/second_order.py has the same direction.</summary>
+    static Tensor[] SecondOrder(Func<Tensor> loss, List<IVariableV1> weights, Tensor[] inputs)
+    {
+        Tensor[] Gradients(Func<Tensor> function)
+        {
+            using var tape = new GradGap.GradientTape(persistent: true);
+            tape.watch(inputs);
+            Tensor target = tf.reduce_sum(function());
+            using var paused = tape.stop_recording();
+            return (weights.Count == 0 ? new Tensor[0] : tape.gradient(target, weights, unconnected_gradients: "zero"))
+                .Concat(inputs.Select(input => tape.gradient(target, input, unconnected_gradients: "zero"))).ToArray();
+        }
+        return Gradients(() => Gradients(loss)
+            .Select((gradient, number) => tf.cast(tf.reduce_sum(gradient * Pattern(gradient, i => Math.Cos(number + (double)i * i))), tf.float64))
+            .Aggregate((a, b) => a + b));
+    }
+
+    static Tensor Pattern(Tensor like, Func<int, double> element) => tf.cast(
+        tf.constant(np.array(Enumerable.Range(0, (int)like.shape.dims.Aggregate(1L, (a, b) => a * b)).Select(element).ToArray()).reshape(like.shape)), like.dtype);
 
     static object[] Values(IEnumerable<IVariableV1> weights) => weights.Select(each => Wire(each.AsTensor())).ToArray();
 
@@ -117,7 +154,9 @@ static class Runner
             return null;
         if (wire.TryGetProperty("texts", out var texts))
             return new NDArray(tf.reshape(tf.constant(texts.Deserialize<string[]>()), wire.GetProperty("shape").Deserialize<long[]>()));
-        var (values, shape) = (wire.GetProperty("values").Deserialize<float[]>(), new Shape(wire.GetProperty("shape").Deserialize<long[]>()));
-        return (wire.GetProperty("whole").GetBoolean() ? np.array(Array.ConvertAll(values, each => (int)each)) : np.array(values)).reshape(shape);
+        var (values, shape) = (wire.GetProperty("values").Deserialize<double[]>(), new Shape(wire.GetProperty("shape").Deserialize<long[]>()));
+        return (wire.GetProperty("whole").GetBoolean() ? np.array(Array.ConvertAll(values, each => (int)each))
+            : wire.GetProperty("double").GetBoolean() ? np.array(values)
+            : np.array(Array.ConvertAll(values, each => (float)each))).reshape(shape);
     }
 }

@@ -73,6 +73,19 @@ def test_each_kind_of_difference_is_seen(change, said):
     assert said in str(found)
 
 
+def test_float64_is_held_to_more_digits_than_float32_has():
+    rounded = answer(gradients=[wire([1.0, 2 + 1e-8])])
+    assert list(differences(answer(), rounded, is_random=False)) == []
+    (found,) = differences(answer(), rounded, is_random=False, is_double=True)
+    assert "2.00000001" in str(found)
+
+
+def test_a_wrong_second_derivative_is_seen():
+    expected, actual = (answer(second_order=[wire([0.5, value])]) for value in (1, 1.001))
+    (found,) = differences(expected, actual, is_random=False)
+    assert "second derivative for source 0: 1.001" in str(found) and "finite differences give 1" in str(found)
+
+
 @pytest.mark.parametrize(
     ("kind", "detail", "warning", "passes"),
     [

@@ -77,6 +77,14 @@ class Labels(StrEnum):
     CLASS_COLUMN = "class-column"  # with a last axis of 1
 
 
+class Doubles(StrEnum):
+    """What is float64."""
+
+    NOTHING = "nothing"
+    DATA = "data"  # the samples and labels, which the model casts
+    ALL = "all"
+
+
 @dataclass(frozen=True, eq=False)
 class KerasCase:
     subject: str  # the layer, loss, optimizer or activation under test
@@ -93,6 +101,18 @@ class KerasCase:
     validation_split: float = 0
     is_ours: bool = False  # it names an option that only GradGap.Keras has, so the audit leaves it out
     is_random: bool = False  # it drops values in training, so only the fact that it does can be compared
+    stops_gradient: bool = False  # in training, by design, so there it has no second derivative to check
+    doubles: Doubles = Doubles.NOTHING
+
+    @property
+    def is_smooth_in_training(self) -> bool:
+        """Otherwise its second derivative is checked in inference."""
+        return not (self.is_random or self.stops_gradient)
+
+    @property
+    def loss_object(self) -> Call | Both:
+        """For the second derivative, which calls a loss directly."""
+        return losses.MeanSquaredError() if isinstance(self.loss, str) else self.loss
 
     def nodes(self) -> list[Node]:
         """Each after those that it needs."""

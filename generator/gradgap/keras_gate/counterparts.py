@@ -1,6 +1,7 @@
 """Builds a case in Python's Keras, where some things have another name than in the binding."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import keras
@@ -90,6 +91,17 @@ def _apply(layer: Any, inputs: list[Any]) -> Any:
     if isinstance(layer, keras.layers.RNN | keras.layers.Bidirectional):
         return layer(inputs[0], initial_state=inputs[1:] or None)
     return layer(inputs if len(inputs) > 1 else inputs[0])
+
+
+@contextmanager
+def floats(dtype: str) -> Iterator[None]:
+    """The dtype of the layers, losses and optimizers that are made or run meanwhile."""
+    before = keras.backend.floatx()
+    keras.backend.set_floatx(dtype)
+    try:
+        yield
+    finally:
+        keras.backend.set_floatx(before)
 
 
 def build(case: KerasCase) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gradgap.keras_gate.case import Both, Call, Input, KerasCase, Node, Style
+from gradgap.keras_gate.case import Both, Call, Doubles, Input, KerasCase, Node, Style
 
 _USINGS = """\
 using System;
@@ -46,21 +46,22 @@ def expression(value: Any) -> str:
             return json.dumps(value)
 
 
-def _input(given: Input) -> str:
+def _input(given: Input, case: KerasCase) -> str:
     shape = tuple(-1 if axis in given.unknown else size for axis, size in enumerate(given.shape))
     batch = f", batch_size: {given.batch}" if given.batch else ""
-    return f"keras.Input({expression(shape)}{batch}{', dtype: tf.@string' if given.words else ''})"
+    dtype = "tf.@string" if given.words else "tf.float64" if case.doubles is Doubles.ALL else ""
+    return f"keras.Input({expression(shape)}{batch}{f', dtype: {dtype}' if dtype else ''})"
 
 
 def statements(case: KerasCase) -> list[str]:
     """They leave a compiled `model`."""
     nodes = case.nodes()
     if case.style is Style.FUNCTIONAL:
-        lines = _functional(nodes)
+        lines = _functional(case)
     else:
         lines = ["var model = keras.Sequential();"]
         if case.style is Style.SEQUENTIAL:
-            lines.append(f"model.add({_input(case.inputs()[0])});")
+            lines.append(f"model.add({_input(case.inputs()[0], case)});")
         lines += [f"model.add({expression(node.what)});" for node in nodes[1:]]
     return [*lines, f"model.{_compile(case)};"]
 
@@ -69,7 +70,8 @@ def _compile(case: KerasCase) -> str:
     return f"compile({expression(case.optimizer)}, {expression(case.loss)}, new string[0])"
 
 
-def _functional(nodes: Sequence[Node]) -> list[str]:
+def _functional(case: KerasCase) -> list[str]:
+    nodes = case.nodes()
     names = {node: f"x{number}" for number, node in enumerate(nodes)}
     layers: dict[Call | Both, str] = {}
     lines = []
@@ -79,7 +81,7 @@ def _functional(nodes: Sequence[Node]) -> list[str]:
 
     for node in nodes:
         if isinstance(node.what, Input):
-            value = _input(node.what)
+            value = _input(node.what, case)
         elif isinstance(node.what, int):
             value = f"{names[node.inputs[0]]}.ElementAt({node.what})"
         else:
@@ -94,10 +96,10 @@ def _functional(nodes: Sequence[Node]) -> list[str]:
 
 def table_source(cases: Sequence[KerasCase]) -> tuple[str, int]:
     """The runner's table, with a line for each case; and the number of the first of those lines."""
-    head = f"{_USINGS}\nstatic class Table\n{{\n    public static readonly (Func<IModel> Make, Action<IModel> Compile)[] Cases =\n    {{\n"  # noqa: E501
+    head = f"{_USINGS}\nstatic class Table\n{{\n    public static readonly (Func<IModel> Make, Action<IModel> Compile, Func<ILossFunc> Loss)[] Cases =\n    {{\n"  # noqa: E501
     rows = (
         f"        (() => {{ {' '.join(statements(case))} return model; }}, "
-        f"model => model.{_compile(case)}),\n"
+        f"model => model.{_compile(case)}, () => {expression(case.loss_object)}),\n"
         for case in cases
     )
     return f"{head}{''.join(rows)}    }};\n}}\n", head.count("\n") + 1

@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from gradgap.keras_gate import counterparts
-from gradgap.keras_gate.case import Input, KerasCase, Labels
+from gradgap.keras_gate import counterparts, second_order
+from gradgap.keras_gate.case import Doubles, Input, KerasCase, Labels
 
 EPOCHS = 2
 TENSORFLOW: str = tf.__version__
@@ -24,6 +24,7 @@ def _wire(value: Any) -> Any:
         "shape": array.shape,
         "values": array.astype(float).ravel().tolist(),
         "whole": array.dtype.kind == "i",
+        "double": array.dtype == np.float64,
     }
 
 
@@ -54,8 +55,20 @@ def _labels(kind: Labels, shape: tuple[int, ...], rng: np.random.Generator) -> N
     }[kind]
 
 
-def reference(case: KerasCase) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The request for the binding, and the answer that it should give."""
+def reference(case: KerasCase, twice: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The request for the binding, and the answer that it should give. With `twice`, to second order."""
+    with counterparts.floats("float64" if case.doubles is Doubles.ALL else "float32"):
+        return _reference(case, twice)
+
+
+def _widened(values: NDArray[Any], case: KerasCase) -> NDArray[Any]:
+    """With digits that float32 cannot hold."""
+    if case.doubles is Doubles.NOTHING or values.dtype != np.float32:
+        return values
+    return np.where(values == np.round(values), values, values.astype(np.float64) * (1 - 3e-8))
+
+
+def _reference(case: KerasCase, twice: bool) -> tuple[dict[str, Any], dict[str, Any]]:
     rng = np.random.default_rng(zlib.crc32(f"{case.subject}/{case.name}".encode()))
     model = counterparts.build(case)
     model.compile(
@@ -64,11 +77,11 @@ def reference(case: KerasCase) -> tuple[dict[str, Any], dict[str, Any]]:
         run_eagerly=True,
         weighted_metrics=[],
     )
-    inputs = [_samples(each, case.samples, rng) for each in case.inputs()]
+    inputs = [_widened(_samples(each, case.samples, rng), case) for each in case.inputs()]
     x = inputs if len(inputs) > 1 else inputs[0]
     batch = tf.nest.map_structure(lambda each: tf.constant(each[: case.batch_size]), x)
     shape = (case.samples, *model(batch).shape[1:])
-    y = _labels(case.labels, shape, rng)
+    y = _widened(_labels(case.labels, shape, rng), case)
     weight = rng.uniform(0, 2, shape[: case.sample_weight]).astype(np.float32) if case.sample_weight else None
 
     trainable, frozen = model.trainable_weights, model.non_trainable_weights
@@ -90,6 +103,12 @@ def reference(case: KerasCase) -> tuple[dict[str, Any], dict[str, Any]]:
         "epochs": EPOCHS,
         "validation_split": case.validation_split,
     }
+    if twice:
+        watched = [not (each.tokens or each.words) for each in case.inputs()]
+        request["second_order"] = {"training": case.is_smooth_in_training, "watched": watched}
+        first = [each[: case.batch_size] for each in (*inputs, y)]
+        products = second_order.by_differences(case, trainable + frozen, first[:-1], watched, first[-1])
+        answer["second_order"] = list(map(_wire, products))
 
     def evaluation() -> Any:
         # With several inputs the binding takes no batch size.
@@ -100,7 +119,7 @@ def reference(case: KerasCase) -> tuple[dict[str, Any], dict[str, Any]]:
     answer["evaluation"] = [_wire(evaluation())]
     with tf.GradientTape() as tape:
         output = model(batch, training=True)
-        pattern = tf.reshape(tf.sin(tf.range(1, tf.size(output) + 1, dtype=tf.float32)), tf.shape(output))
+        pattern = tf.reshape(tf.sin(tf.range(1, tf.size(output) + 1, dtype=output.dtype)), tf.shape(output))
         target = tf.reduce_sum(output * pattern)
     answer["training"] = [_wire(output)]
     answer["gradients"] = list(map(_wire, tape.gradient(target, trainable)))

@@ -11,7 +11,7 @@ from typing import Any
 
 from gradgap import paths
 from gradgap.keras_gate.build import Toolchain, warnings_of
-from gradgap.keras_gate.case import KerasCase
+from gradgap.keras_gate.case import Doubles, KerasCase
 from gradgap.keras_gate.csharp_text import statements, table_source
 from gradgap.keras_gate.verdict import Difference, differences
 from gradgap.model.case import Case
@@ -97,7 +97,7 @@ def run_cases(
                 # An error can leave the binding in graph mode, and so spoil the next case.
                 if not answer.get("is_eager", True):
                     worker.restart()
-                found = next(differences(expected, answer, case.is_random), None)
+                found = next(differences(expected, answer, case.is_random, case.doubles is Doubles.ALL), None)
             except WorkerLost as loss:
                 found = Difference(loss.kind, "the process", "no error", str(loss))
             progress(number + 1, len(cases), case.subject)
@@ -106,7 +106,7 @@ def run_cases(
         with closing(worker):
             pending: list[Future[KerasComparison]] = []
             for number, case in enumerate(cases):
-                pending.append(pool.submit(compare, number, *reference.reference(case)))
+                pending.append(pool.submit(compare, number, *reference.reference(case, twice=not is_stock)))
             comparisons = [each.result() for each in pending]
     subjects = tuple(dict.fromkeys(case.subject for case in cases))
     identity = read_binding(toolchain.binding).identity

@@ -11,6 +11,9 @@ from gradgap.model.results import FailureKind
 
 # Relative and absolute: float32, after six steps of training.
 TOLERANCE = 1e-4
+# For a float64 model: one operation in float32 would exceed it. The losses that it reports are float32.
+DOUBLE_TOLERANCE = 1e-10
+_REPORTED = ("evaluation", "losses")
 _ASPECTS = {
     "inference": "the output",
     "evaluation": "the loss of evaluate",
@@ -41,7 +44,9 @@ def _shapes(wires: Sequence[Mapping[str, Any]]) -> str:
     return str([list(each["shape"]) for each in wires])
 
 
-def _compare(what: str, python: Any, binding: Any) -> Iterator[Difference]:
+def _compare(
+    what: str, python: Any, binding: Any, tolerance: float = TOLERANCE, scale: float = 1
+) -> Iterator[Difference]:
     if python is None or binding is None:
         if python is not binding:
             yield Difference(
@@ -53,11 +58,11 @@ def _compare(what: str, python: Any, binding: Any) -> Iterator[Difference]:
         yield Difference(FailureKind.WRONG_SHAPE, what, f"shape {shapes[0]}", f"shape {shapes[1]}")
         return
     expected, actual = _array(python), _array(binding)
-    if not (close := np.isclose(actual, expected, TOLERANCE, TOLERANCE)).all():
+    if not (close := np.isclose(actual, expected, tolerance, tolerance * scale)).all():
         first = int(np.argmin(close))
-        yield Difference(
-            FailureKind.WRONG_VALUE, what, f"{expected.flat[first]:.4g}", f"{actual.flat[first]:.4g}"
-        )
+        digits = round(-np.log10(tolerance))
+        shown = (f"{each.flat[first]:.{digits}g}" for each in (expected, actual))
+        yield Difference(FailureKind.WRONG_VALUE, what, *shown)
 
 
 def _start(values: NDArray[np.float64]) -> str:
@@ -92,8 +97,16 @@ def _compare_start(what: str, python: Any, binding: Any) -> Iterator[Difference]
             yield Difference(FailureKind.WRONG_VALUE, what, *shown)
 
 
+def _compare_second_order(python: Sequence[Any], binding: Sequence[Any]) -> Iterator[Difference]:
+    """Each element is a sum over all the sources, so its rounding error goes with the largest."""
+    scale = max([1, *(np.abs(_array(each)).max() for each in python)])
+    for number, (expected, actual) in enumerate(zip(python, binding, strict=True)):
+        for each in _compare(f"the second derivative for source {number}", expected, actual, scale=scale):
+            yield Difference(each.kind, each.what, f"finite differences give {each.python}", each.binding)
+
+
 def differences(
-    python: Mapping[str, Any], binding: Mapping[str, Any], is_random: bool
+    python: Mapping[str, Any], binding: Mapping[str, Any], is_random: bool, is_double: bool = False
 ) -> Iterator[Difference]:
     """The most telling first."""
     if "error" in binding:
@@ -114,10 +127,10 @@ def differences(
             )
             return
     for aspect in _ALWAYS_COMPARED if is_random else _ASPECTS:
-        for number, pair in enumerate(zip(python[aspect], binding[aspect], strict=True)):
-            yield from _compare(
-                f"{_ASPECTS[aspect]}{f' {number}' if _ASPECTS[aspect].endswith('weight') else ''}", *pair
-            )
+        tolerance = DOUBLE_TOLERANCE if is_double and aspect not in _REPORTED else TOLERANCE
+        for number, (expected, actual) in enumerate(zip(python[aspect], binding[aspect], strict=True)):
+            what = f"{_ASPECTS[aspect]}{f' {number}' if _ASPECTS[aspect].endswith('weight') else ''}"
+            yield from _compare(what, expected, actual, tolerance)
     if is_random:
         drops = [str(side["training"] != side["inference"]).lower() for side in (python, binding)]
         if drops[0] != drops[1]:
@@ -130,3 +143,5 @@ def differences(
     for before, after in zip(binding.get("saved", ()), binding.get("loaded", ()), strict=True):
         for each in _compare("after save and load_model", before, after):
             yield Difference(each.kind, each.what, f"it would stay {each.python}", each.binding)
+    if "second_order" in python:
+        yield from _compare_second_order(python["second_order"], binding["second_order"])

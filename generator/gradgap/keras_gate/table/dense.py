@@ -162,10 +162,10 @@ def _normalizations() -> Iterator[KerasCase]:
         {
             "axis-2": batch(axis=2),
             "initializers": batch(beta_initializer=ONES, moving_mean_initializer=ONES),
-            "renorm": batch(renorm=True),
         },
         lead=True,
     )
+    yield from variants(IMAGE, {"renorm": batch(renorm=True)}, lead=True, stops_gradient=True)
     masked = chain(
         TOKENS, layers.Embedding(7, 3, mask_zero=True), batch(momentum=0.5), layers.GlobalAveragePooling1D()
     )

@@ -19,7 +19,7 @@ from gradgap.keras_gate.case import (
 from gradgap.keras_gate.table.rows import IMAGE, L2, SEQUENCE, TOKENS, VECTOR, activation, dense
 
 # The labels and the last activation that suit each.
-_LOSSES: dict[str, tuple[Labels, str | None]] = {
+LOSSES: dict[str, tuple[Labels, str | None]] = {
     "MeanSquaredError": (Labels.REAL, None),
     "MeanAbsoluteError": (Labels.REAL, None),
     "MeanAbsolutePercentageError": (Labels.POSITIVE, "sigmoid"),
@@ -47,7 +47,7 @@ def _losses() -> Iterator[KerasCase]:
     def case(
         subject: str, name: str, loss: Call | Both, output: Node | None = None, **options: Any
     ) -> KerasCase:
-        labels, last = _LOSSES[subject]
+        labels, last = LOSSES[subject]
         # A percentage has a gradient a hundred times as large.
         optimizer = optimizers.SGD(0.002 if "Percentage" in subject else 0.1)
         return KerasCase(
@@ -59,7 +59,7 @@ def _losses() -> Iterator[KerasCase]:
             **{"labels": labels, **options},
         )
 
-    for subject, (_, last) in _LOSSES.items():
+    for subject, (_, last) in LOSSES.items():
         make = getattr(losses, subject)
         yield case(subject, "default", make())
         yield case(subject, "sample-weights", make(reduction="sum_over_batch_size"), sample_weight=1)
@@ -79,14 +79,14 @@ def _losses() -> Iterator[KerasCase]:
     )
     for subject in (binary, categorical, sparse):
         # The probabilities round to 0 and 1, so only the logits give a gradient.
-        saturated = chain(Input((3,), spread=60), dense(3, _LOSSES[subject][1]))
+        saturated = chain(Input((3,), spread=60), dense(3, LOSSES[subject][1]))
         yield KerasCase(
             subject,
             "saturated",
             saturated,
             loss=getattr(losses, subject)(),
             optimizer=optimizers.SGD(0.0001),
-            labels=_LOSSES[subject][0],
+            labels=LOSSES[subject][0],
         )
     yield case(binary, "smoothing", losses.BinaryCrossentropy(label_smoothing=0.2))
     yield case(
