@@ -155,6 +155,24 @@ static class Elsewhere
         return (sums, outer?.gradient(sums, w));
     }
 
+    /// <summary>The gradients that came out, when two threads are the first to use a tape and do so at the same moment.</summary>
+    public static object FirstUsedByTwoThreads(bool isOurs)
+    {
+        Gradients.Repair();
+        var weights = Enumerable.Range(0, 2).Select(_ => tf.Variable(1f)).ToArray();
+        using var ready = new Barrier(2);
+        return Enumerable.Range(0, 1500).Select(round =>
+        {
+            using var tape = new EitherTape(isOurs);
+            var parts = weights.Select(w => Task.Run(() =>
+            {
+                ready.SignalAndWait();
+                return w * 2f;
+            })).ToArray();
+            return (float)tape.Gradient(parts[0].Result + parts[1].Result + weights[round % 2] * 5f, weights[round % 2].Handle);
+        }).Distinct().ToArray();
+    }
+
     public static object InsideAFunction(string kind)
     {
         var (w, x) = (tf.Variable(3f), tf.constant(2f));

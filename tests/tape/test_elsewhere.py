@@ -55,6 +55,11 @@ def test_threads_that_share_a_variable_each_get_their_own_gradient(call):
     assert call("Elsewhere.SharedVariable", True) == [[1200, 2400, 0], 1200]
 
 
+@TAPES
+def test_no_variable_is_lost_when_two_threads_are_the_first_on_a_tape(call, is_ours):
+    assert call("Elsewhere.FirstUsedByTwoThreads", is_ours) == [7]
+
+
 def test_functions_with_a_gradient_of_their_own(call):
     assert "ran Mul on another thread" in call("Elsewhere.InsideAFunction", "recomputed")
     assert call("Elsewhere.InsideAFunction", "custom") == 7

@@ -14,6 +14,7 @@ namespace GradGap
     internal sealed class AdoptedTape : Tape, ITape
     {
         readonly bool _watchedIdZero;
+        readonly HashSet<ThreadContext> _readers = new() { ThreadContext.Current };
         bool _isInStep = tf.Context.executing_eagerly();
 
         public AdoptedTape(ITape original) : base(IsPersistent(original), watch_accessed_variables: true)
@@ -22,7 +23,7 @@ namespace GradGap
             if (_isInStep)
                 tf.Context.end_step();
             Recording = new Recording(IsPersistent(original), watchesVariables: true, identity: original);
-            foreach (var tensor in Watched(original).Keys.ToArray())
+            foreach (var tensor in WatchedIds(original))
             {
                 Recording.Watch(tensor);
                 _watchedIdZero |= tensor == 0;
@@ -36,6 +37,15 @@ namespace GradGap
         internal Recording Recording { get; }
 
         public static bool WatchesAny(ITape original, long[] tensors) => Array.Exists(tensors, Watched(original).ContainsKey);
+
+        public static bool WatchesAnything(ITape original) => Watched(original).Count > 0;
+
+        /// <summary>True once for each thread but the one that adopted it.</summary>
+        internal bool MeetsNewThread()
+        {
+            lock (_readers)
+                return _readers.Add(ThreadContext.Current);
+        }
 
         public new void Watch(Tensor tensor) => Recording.Watch(TensorIds.Of(tensor));
 
@@ -78,6 +88,19 @@ namespace GradGap
         static bool IsPersistent(ITape original) => (bool)NonPublic.TapeIsPersistent.GetValue(original);
 
         static Dictionary<long, long> Watched(ITape original) => (Dictionary<long, long>)NonPublic.TapeTensors.GetValue(original);
+
+        static long[] WatchedIds(ITape original)
+        {
+            for (var attempt = 1; ; attempt++)
+                try
+                {
+                    return Watched(original).Keys.ToArray();
+                }
+                catch (Exception error) when (attempt < 100 && error is ArgumentException or IndexOutOfRangeException)
+                {
+                    // Another thread announced a variable meanwhile.
+                }
+        }
 
         /// <summary>For a tape that was already recording when Repair() was called.</summary>
         static Step ToStep(object entry)

@@ -79,6 +79,21 @@ namespace GradGap
                     Adopt(tape);
         }
 
+        /// <summary>
+        /// Until a tape is adopted, threads announce their variables to the original, which has no lock and is copied only once.
+        /// So a thread's first announcement may be lost if another thread got there first, and its variable is taken for trainable.
+        /// </summary>
+        public static void NoteRead(long handle)
+        {
+            foreach (var tape in Tapes())
+                if ((tape is AdoptedTape adopted ? adopted.MeetsNewThread() : AdoptedTape.WatchesAnything(tape)) && !KnownVariables.IsFrozen(handle))
+                {
+                    var adoptedNow = Adopt(tape);
+                    adoptedNow.MeetsNewThread();
+                    adoptedNow.Recording.Presume(handle, isForTraining: false);
+                }
+        }
+
         public static void AdoptAll()
         {
             foreach (var tape in Tapes())

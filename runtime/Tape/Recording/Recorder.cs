@@ -81,6 +81,8 @@ namespace GradGap
         public void Prepare(string op, Tensor[] inputs)
         {
             var ids = TensorIds.Of(inputs);
+            if (op == "ReadVariableOp")
+                TapeStack.NoteRead(ids[0]);
             TapeStack.AdoptWatching(ids);
             // The binding announces a read of a trainable variable, except for these.
             var wasListening = TapeStack.KeepListening();
