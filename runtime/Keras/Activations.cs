@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Runtime.CompilerServices;
 using Tensorflow;
 using Tensorflow.Keras;
 using static GradGap.Keras.Op;
@@ -11,8 +10,6 @@ namespace GradGap.Keras
     /// <summary>Python's activations, by the names that layers and saved models use.</summary>
     internal static class Activations
     {
-        static readonly ConditionalWeakTable<Tensor, Tuple<string, Tensor>> Logits = new();
-
         public static void Install()
         {
             var known = (Dictionary<string, Activation>)Internals.ActivationsByName.GetValue(null);
@@ -47,12 +44,13 @@ namespace GradGap.Keras
         public static Tensor FromLogits(string op, Tensor logits, bool forAnyLoss = false)
         {
             var output = Run(op, logits);
-            Logits.AddOrUpdate(output, Tuple.Create(forAnyLoss ? null : op, logits));
+            Attached.Set(output, forAnyLoss ? Attachment.Logits : Attachment.SoftmaxLogits, logits);
             return output;
         }
 
         /// <summary>Python takes an activation's logits even for the other kind of cross-entropy, but not a Softmax layer's.</summary>
-        public static Tensor LogitsOf(string op, Tensor output) => Logits.TryGetValue(output, out var entry) && (entry.Item1 ?? op) == op ? entry.Item2 : null;
+        public static Tensor LogitsOf(string op, Tensor output)
+            => Attached.Get(output, Attachment.Logits) ?? (op == "Softmax" ? Attached.Get(output, Attachment.SoftmaxLogits) : null);
 
         public static Tensor Clip(Tensor x, double low, double high) => Run("Maximum", Run("Minimum", x, Like(high, x)), Like(low, x));
 

@@ -1,5 +1,4 @@
 using System.Linq;
-using System.Runtime.CompilerServices;
 using Tensorflow;
 using static GradGap.Keras.Op;
 
@@ -8,14 +7,12 @@ namespace GradGap.Keras
     /// <summary>Which time steps of a tensor are not padding. As in Python, a mask travels with the tensor.</summary>
     internal static class Masks
     {
-        static readonly ConditionalWeakTable<Tensor, Tensor> Table = new();
-
-        public static Tensor Of(Tensor x) => Table.TryGetValue(x, out var mask) ? mask : null;
+        public static Tensor Of(Tensor x) => Attached.Get(x, Attachment.Mask);
 
         public static Tensor Set(Tensor x, Tensor mask)
         {
             if (mask is not null)
-                Table.AddOrUpdate(x, mask);
+                Attached.Set(x, Attachment.Mask, mask);
             FitStep.NoteMask(mask);
             return x;
         }

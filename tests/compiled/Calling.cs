@@ -1,7 +1,6 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
-using System.Threading;
 using System.Threading.Tasks;
 using GradGap;
 using Tensorflow;
@@ -18,10 +17,9 @@ static class Calling
 
     public static object Retraces(int[] sizes, bool doubles)
     {
-        var runs = 0;
-        var total = F.compile(xs => { runs++; return new[] { tf.reduce_sum(xs[0]) * (float)xs[0].shape[0] }; });
+        var total = F.compile(xs => { Runs.Mark(); return new[] { tf.reduce_sum(xs[0]) * (float)xs[0].shape[0] }; });
         var results = new List<Tensor>();
-        var warnings = Warnings(() => results.AddRange(
+        var (runs, warnings) = Runs.Of(() => results.AddRange(
             sizes.Select((size, i) => total(new[] { tf.ones(size, doubles && i % 2 == 1 ? tf.float64 : tf.float32) })[0])));
         return (results, runs, warnings);
     }
@@ -43,11 +41,11 @@ static class Calling
     {
         var (rate, offset, settings, numbers, floats, axis) =
             (1f, tf.constant(0f), new Settings(), new[] { 0f }, np.array(new[] { 0f }), np.array(new[] { 0 }));
-        var (parts, unrelated, runs) = (new List<Tensor> { tf.constant(0f) }, 0, 0);
+        var (parts, unrelated) = (new List<Tensor> { tf.constant(0f) }, 0);
         _scale = 1;
         var f = F.compile((Tensor x) =>
         {
-            Interlocked.Increment(ref runs);
+            Runs.Mark();
             return (x * rate + offset + settings.Shift + tf.constant(numbers) + floats + tf.cast(axis, tf.float32) + parts[0]) * _scale;
         });
         var changes = new Action[]
@@ -55,13 +53,13 @@ static class Calling
             () => { }, () => unrelated++, () => rate = 2, () => offset = tf.constant(1f), () => settings.Shift = 1, () => numbers[0] = 1,
             () => floats[0] = 1f, () => axis[0] = 1, () => parts[0] = tf.constant(1f), () => _scale = 2,
         };
-        var results = new List<object>();
-        Warnings(() => results.AddRange(changes.Select(change =>
+        return changes.Select(change =>
         {
             change();
-            return (object)((float)f(tf.constant(1f))[0], (float)f(tf.constant(1f))[0], runs);
-        })));
-        return results;
+            var values = new float[2];
+            var (runs, _) = Runs.Of(() => values = Array.ConvertAll(values, _ => (float)f(tf.constant(1f))[0]));
+            return (values[0], values[1], runs);
+        }).ToArray();
     }
 
     public static object LearningRate()
@@ -106,12 +104,12 @@ static class Calling
         return Enumerable.Range(0, 4).Select(_ => step(new[] { tf.ones(64) })).ToArray();
     }
 
-    /// <summary>For each call: the first and second derivatives of x^3 * w * c, and how often the C# has run.</summary>
+    /// <summary>For each call, the first and second derivatives of x^3 * w * c; and how often the C# has run.</summary>
     public static object Derivatives(bool bindingsTape)
     {
-        var (w, c, runs) = (tf.Variable(2f), tf.constant(3f), 0);
-        var f = F.compile((Tensor x) => { runs++; return x * x * x * w.AsTensor() * (c + 0f) + tf.stop_gradient(x); });
-        return new[] { 1f, 2f, 3f }.Select(value =>
+        var (w, c) = (tf.Variable(2f), tf.constant(3f));
+        var f = F.compile((Tensor x) => { Runs.Mark(); return x * x * x * w.AsTensor() * (c + 0f) + tf.stop_gradient(x); });
+        Tensor[] At(float value)
         {
             var x = tf.constant(value);
             if (bindingsTape)
@@ -120,7 +118,7 @@ static class Calling
                 stock.watch(x);
                 stock.watch(c);
                 var result = f(x);
-                return (object)(new[] { stock.gradient(result, x), stock.gradient(result, w), stock.gradient(result, c) }, runs);
+                return new[] { stock.gradient(result, x), stock.gradient(result, w), stock.gradient(result, c) };
             }
             using var outer = new GradientTape();
             outer.watch(x);
@@ -128,8 +126,10 @@ static class Calling
             tape.watch(new[] { x, c });
             var y = f(x);
             var slope = tape.gradient(y, x);
-            return (new[] { slope, tape.gradient(y, w), tape.gradient(y, c), outer.gradient(slope, x) }, runs);
-        }).ToArray();
+            return new[] { slope, tape.gradient(y, w), tape.gradient(y, c), outer.gradient(slope, x) };
+        }
+        var results = new List<Tensor[]>();
+        return (results, Runs.Of(() => results.AddRange(new[] { 1f, 2f, 3f }.Select(At))).Count);
     }
 
     public static object CustomGradientFromOutside()
@@ -191,10 +191,10 @@ static class Calling
     public static object FineTune(string folder, bool jit)
     {
         Training.Repair();
-        var (model, optimizer, runs) = (TrainableModel.load(folder), keras.optimizers.Adam(0.01f), 0);
+        var (model, optimizer) = (TrainableModel.load(folder), keras.optimizers.Adam(0.01f));
         Func<Tensor, Tensor, Tensor> step = (x, y) =>
         {
-            runs++;
+            Runs.Mark();
             using var tape = new GradientTape();
             var loss = keras.losses.MeanSquaredError().Call(y, model.call(x, training: true)[0]);
             optimizer.apply_gradients(tape.gradient(loss, model.trainable_variables).Zip(model.trainable_variables));
@@ -202,7 +202,7 @@ static class Calling
         };
         step = F.compile(step, jit);
         var losses = new List<Tensor>();
-        var warnings = Warnings(() => losses.AddRange(Enumerable.Range(0, 10).Select(i => step(Noise(i, (4, 5, 3)), Noise(i + 50, (4, 2))))));
+        var (runs, warnings) = Runs.Of(() => losses.AddRange(Enumerable.Range(0, 20).Select(i => step(Noise(i, (4, 5, 3)), Noise(i + 50, (4, 2))))));
         return (losses, runs, warnings);
     }
 

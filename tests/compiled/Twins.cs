@@ -15,18 +15,18 @@ using Step = System.Func<Tensorflow.Tensor[], Tensorflow.Tensor[]>;
 /// <summary>Steps as users write them. Each is made twice, and one of the two is compiled.</summary>
 static class Twins
 {
-    public const int Calls = 7;
+    public const int Calls = 20;
 
     /// <summary>The results of each call, eagerly and compiled; how often the compiled one's C# ran; its warnings.</summary>
     public static object Run(string name, bool jit)
     {
         Training.Repair();
         Step Make() => (Step)typeof(Twins).GetMethod(name).Invoke(null, null);
-        var (eager, inner, runs) = (Make(), Make(), 0);
-        var compiled = F.compile(xs => { runs++; return inner(xs); }, jit);
+        var (eager, inner) = (Make(), Make());
+        var compiled = F.compile(xs => { Runs.Mark(); return inner(xs); }, jit);
         var expected = All(eager);
         object actual = null;
-        var warnings = Warnings(() => actual = All(compiled));
+        var (runs, warnings) = Runs.Of(() => actual = All(compiled));
         return (expected, actual, runs, warnings);
     }
 
@@ -231,7 +231,7 @@ static class Twins
 
     public static Step Iterator()
     {
-        var batches = new OwnedIterator(tf.data.Dataset.from_tensor_slices(Noise(1, (56, 3))).batch(4));
+        var batches = new OwnedIterator(tf.data.Dataset.from_tensor_slices(Noise(1, (8 * Calls, 3))).batch(4));
         return xs => new[] { batches.next()[0] + xs[0], batches.next()[0] };
     }
 

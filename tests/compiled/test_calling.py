@@ -26,7 +26,7 @@ def test_one_tensor_in_two_places_is_two_arguments(call):
 
 def test_whatever_a_step_captures_takes_effect_when_it_changes(call):
     values = [1, 1, 2, 3, 4, 5, 6, 7, 8, 16]
-    traces = [1, 1, 2, 3, 4, 5, 6, 7, 8, 9]  # the second change is to an unrelated variable
+    traces = [1, 0, 1, 1, 1, 1, 1, 1, 1, 1]  # the second change is to an unrelated variable
     assert call("Calling.Captures") == [[v, v, t] for v, t in zip(values, traces, strict=True)]
 
 
@@ -54,7 +54,7 @@ def test_dropout_has_one_mask_in_a_call_and_another_in_the_next(call):
 @pytest.mark.parametrize("bindings_tape", [False, True])
 def test_it_is_differentiated_by_arguments_variables_and_captured_tensors(call, bindings_tape):
     expected = [[18 * x**2, 3 * x**3, 2 * x**3, 36 * x][: 3 if bindings_tape else 4] for x in (1, 2, 3)]
-    assert call("Calling.Derivatives", bindings_tape) == [[each, 1] for each in expected]
+    assert call("Calling.Derivatives", bindings_tape) == [expected, 1]
 
 
 def test_a_custom_gradient_inside_it_holds_for_a_tape_outside(call):
@@ -91,9 +91,9 @@ def test_a_saved_model_fine_tunes_as_in_python(call, tmp_path, jit):
     model = chain((5, 3), *first, keras.layers.BatchNormalization(), keras.layers.Dense(2))
     tf.saved_model.save(model, tmp_path)
     model.compile(keras.optimizers.Adam(0.01), "mse")
-    expected = [model.train_on_batch(noise(i, 4, 5, 3), noise(i + 50, 4, 2)) for i in range(10)]
+    expected = [model.train_on_batch(noise(i, 4, 5, 3), noise(i + 50, 4, 2)) for i in range(20)]
     losses, runs, warnings = call("Calling.FineTune", tmp_path, jit)
-    assert (runs, warnings) == (2, "")
+    assert (runs, warnings) == (3, "")  # the third checks the second
     assert_close(losses, expected, 1e-4)
 
 

@@ -4,9 +4,10 @@ import pytest
 
 from tests.scenarios import assert_close
 
-CALLS = 7
+CALLS = 20
+CHECKS = 1  # the sixteenth call of a trace is traced again
 
-# Each step, and how often its C# runs: twice where the first call makes variables.
+# Each step, and how often it is traced: twice where the first call makes variables.
 COMPILED = {
     "Perceptron": 1,
     "KerasWithAdam": 2,
@@ -59,7 +60,7 @@ def run(call, name, jit=False):
     assert len(expected) == CALLS
     assert not [each for each in expected if isinstance(each, str)]
     assert_close(actual, expected, 2e-5)
-    return runs, warnings
+    return runs - CHECKS, warnings
 
 
 @pytest.mark.parametrize("name", COMPILED)

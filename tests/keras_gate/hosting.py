@@ -8,14 +8,14 @@ from gradgap.parity.worker import Worker
 from gradgap.sources.native import native_library
 
 
-def build(toolchain, sources):
+def build(toolchain, sources, flags=()):
     host = (Path(__file__).parents[1] / "Scenarios.cs").read_text("utf-8")
     # The host reads tensors through a class that is internal to the library.
     host = host.replace(
         "GradGap.PlainTensors.Numbers(tensor)",
         "Binding.tf.cast(tensor, TF_DataType.TF_DOUBLE).ToArray<double>()",
     )
-    return toolchain.program({"Scenarios.cs": host, **sources})
+    return toolchain.program({"Scenarios.cs": host, **sources}, flags)
 
 
 @contextmanager

@@ -37,7 +37,7 @@ static class Callers
             runs++;
             var kept = tf.gather(x, Hooks.Run("Where", new object[] { x > 0f })[0]);
             return tf.reduce_sum(tf.reduce_sum(kept, axis: 1)) * tf.cast(tf.rank(kept), tf.float32);
-        });
+        }, key: () => 0);
         return (step(tf.constant(new[] { 1f, -1f })), step(tf.constant(new[] { 1f, 2f })), runs);
     }, calls);
 

@@ -56,10 +56,10 @@ class Toolchain:
         roslyn = [self.dotnet.compiler.with_name("Microsoft.CodeAnalysis.dll")]
         return self._build("GradGap.Analyzer", self._sources("GradGap.Analyzer"), roslyn, _STRICT)
 
-    def program(self, sources: Mapping[str, str]) -> Path:
+    def program(self, sources: Mapping[str, str], flags: Sequence[str] = ()) -> Path:
         """An executable with all that it needs beside it, compiled under the analyzer."""
         references = [*self.assemblies(), *self.libraries()]
-        return self._build("program", sources, references, analyzer=self.analyzer())
+        return self._build("program", sources, references, flags, analyzer=self.analyzer())
 
     def _sources(self, name: str) -> dict[str, str]:
         sources = project_sources(self.output / name)
@@ -75,7 +75,9 @@ class Toolchain:
         flags: Sequence[str] = (),
         analyzer: Path | None = None,
     ) -> Path:
-        digest = hashlib.sha256(json.dumps([name, dict(sources), self.dotnet.runtime_version]).encode())
+        digest = hashlib.sha256(
+            json.dumps([name, dict(sources), flags, self.dotnet.runtime_version]).encode()
+        )
         # Keras saves weights with a native HDF5, which a program looks for beside itself.
         natives = sorted(filter(nuget.is_native, self.binding.dll.parent.glob("*hdf5*"))) if analyzer else []
         for path in [*references, *natives, *([analyzer] if analyzer else [])]:

@@ -16,14 +16,24 @@ namespace GradGap
         readonly HashSet<string> _warned = new();
 
         // The latest first. It is exchanged, never changed, so that a call needs no lock.
-        volatile Entry[] _entries = new Entry[0];
+        volatile KeptTrace[] _kept = new KeptTrace[0];
         volatile bool _wantsXla, _staysEager;
-        long _calls;
+        long _calls, _budget = CapturedState.UsualBudget;
         int _recentTraces, _unsettled;
 
-        public CompiledStep(Func<Tensor[], Tensor[]> step, string name, bool wantsXla) => (Step, _name, _wantsXla) = (step, name, wantsXla);
+        public CompiledStep(Func<Tensor[], Tensor[]> step, Func<object> key, string name, bool wantsXla)
+            => (Step, Key, _name, _wantsXla) = (step, key, name, wantsXla);
 
         public Func<Tensor[], Tensor[]> Step { get; }
+
+        /// <summary>Null when the step's state is to be inspected.</summary>
+        public Func<object> Key { get; }
+
+        public Tensor Call() => Call(new Tensor[0])[0];
+
+        public Tensor Call(Tensor x) => Call(new[] { x })[0];
+
+        public Tensor Call(Tensor x, Tensor y) => Call(new[] { x, y })[0];
 
         public Tensor[] Call(Tensor[] arguments)
         {
@@ -32,20 +42,22 @@ namespace GradGap
             if (_staysEager || Tracing.Current is not null || NumericsCheck.IsOn || Journal.IsOpen || !tf.Context.executing_eagerly()
                 || Array.Exists(arguments, each => each is { EagerTensorHandle: null } and not LazyTensor))
                 return Step(arguments);
-            var signature = SignatureOf(arguments);
+            var flat = Attached.Flatten(arguments, out var attached);
+            var (signature, key) = (SignatureOf(flat, attached), Key is null ? null : new StepKey(Key));
             _recentTraces = (_recentTraces << 1) & 0x3FF;
-            if (Find(signature) is { } entry)
-                return Run(entry, arguments);
-            // The first call may make variables, which a second thread must not make too.
-            lock (_tracing)
-                if ((entry = Find(signature)) is null && !_staysEager)
-                    return TraceCall(signature, arguments);
-            return entry is null ? Step(arguments) : Run(entry, arguments);
+            var kept = Find(signature, key);
+            var isDue = kept?.IsDueForCheck() == true;
+            if (kept is null || isDue)
+                // The first call may make variables, which a second thread must not make too.
+                lock (_tracing)
+                    if ((isDue || (kept = Find(signature, key)) is null) && !_staysEager)
+                        return TraceCall(signature, key, arguments, kept);
+            return kept is null ? Step(arguments) : Run(kept, arguments, flat);
         }
 
-        static long[] SignatureOf(Tensor[] arguments)
+        static long[] SignatureOf(Tensor[] arguments, long[] attached)
         {
-            var words = new List<long>();
+            var words = new List<long>(attached);
             foreach (var argument in arguments)
             {
                 words.Add(argument is null ? long.MinValue : -(long)argument.dtype);
@@ -54,10 +66,10 @@ namespace GradGap
             return words.ToArray();
         }
 
-        Entry Find(long[] signature)
+        KeptTrace Find(long[] signature, StepKey key)
         {
-            foreach (var entry in _entries)
-                if (entry.Signature.SequenceEqual(signature) && entry.Changed() is null)
+            foreach (var entry in _kept)
+                if (entry.Signature.SequenceEqual(signature) && (key?.IsSameAs(entry.Key) ?? entry.Changed() is null))
                 {
                     entry.LastUse = ++_calls;
                     return entry;
@@ -65,9 +77,9 @@ namespace GradGap
             return null;
         }
 
-        Tensor[] Run(Entry entry, Tensor[] arguments)
+        Tensor[] Run(KeptTrace entry, Tensor[] arguments, Tensor[] flat)
         {
-            var given = Array.FindAll(arguments, each => each is not null);
+            var given = Array.FindAll(flat, each => each is not null);
             var isRecorded = entry.Function.AnnounceVariables();
             if (isRecorded && entry.HasOwnGradient)
                 return Step(arguments);
@@ -94,75 +106,71 @@ namespace GradGap
             }
         }
 
-        Tensor[] TraceCall(long[] signature, Tensor[] arguments)
+        /// <param name="signature">Of the arguments.</param>
+        /// <param name="key">What the key gave, if there is one.</param>
+        /// <param name="arguments">As they were given.</param>
+        /// <param name="earlier">A trace that this call is to check, or null.</param>
+        Tensor[] TraceCall(long[] signature, StepKey key, Tensor[] arguments, KeptTrace earlier)
         {
-            var before = new CapturedState(Step);
-            WarnIfFrequent(signature);
-            Tensor[] results;
-            Trace trace;
-            Func<FunctionDef> export;
-            var plain = Array.ConvertAll(arguments, LazyTensor.Computed);
-            using (trace = new Trace())
+            var before = key is null ? new CapturedState(Step, _budget) : null;
+            if (before?.Problem is { } problem)
             {
-                if (Array.Exists(plain, each => each?.dtype == TF_DataType.TF_RESOURCE))
-                    trace.Abandon("takes the handle of a variable as an argument. Let it capture the variable");
-                if (before.DrawsUnseen)
-                    trace.Abandon("draws random numbers in C#. Use tf.random");
-                var standIns = Array.ConvertAll(plain, each => each is null ? null : trace.Argument(each, Shapes.ActualDims(each)));
-                for (var i = 0; i < standIns.Length; i++)
-                    if (standIns[i] is not null)
-                        tf.Runner.RecordGradient("Identity", new[] { arguments[i] }, new object[0], new Tensor[] { standIns[i] });
-                results = Step(standIns.ToArray<Tensor>()) is { } returned ? Array.ConvertAll(returned, LazyTensor.Computed) : null;
-                if (results?.Any(each => each?.op is not null) == true)
-                    trace.Abandon("returns a tensor of a graph");
-                var values = trace.Problem is null
-                    ? results?.Where(each => each is not null).Select(trace.ValueOf).ToArray() ?? new int[0]
-                    : null;
-                var inputs = standIns.Where(each => each is not null).Select(each => (Tensor: (Tensor)each, Value: each.Number))
-                    .Concat(trace.Captures).ToArray();
-                export = () => trace.Graph.Export(
-                    "step", Array.ConvertAll(inputs, each => each.Value),
-                    Array.ConvertAll(inputs, each => Shapes.ActualDims(each.Tensor)), values);
+                StayEager(problem);
+                return Step(arguments);
             }
-            if (Settles(trace, before))
-                Keep(new Entry(signature, trace, before, results, new NativeStep(export(), trace)));
-            return results;
+            if (earlier is null)
+                WarnIfFrequent(signature, key);
+            var traced = new TracedCall(Step, arguments, key is null ? _budget : null);
+            if (!Settles(traced.Trace, before))
+            {
+                _kept = Array.FindAll(_kept, each => each != earlier);
+                return traced.Results;
+            }
+            var definition = traced.Export();
+            var fingerprint = key is null ? new Fingerprint(definition, traced.Trace, arguments) : null;
+            if (earlier is null || earlier.Changed() is not null || !fingerprint.IsComparableTo(earlier.Fingerprint))
+                Keep(new KeptTrace(traced.Trace, definition, before, traced.Results) { Signature = signature, Key = key, Fingerprint = fingerprint }, earlier);
+            else if (!fingerprint.Matches(earlier.Fingerprint))
+                StayEager("ran other ops, or on other values, when it was traced again. Its calls since the last trace may have used a stale value "
+                    + "from a file, the clock or native code. Pass that as a tensor");
+            return traced.Results;
         }
 
         /// <summary>A call that builds layers or an optimizer's state is not like the later ones, so the next is traced instead.</summary>
         bool Settles(Trace trace, CapturedState before)
         {
-            var change = trace.Unusual ?? (before.ChangedByStep() is { } name
+            var change = trace.Unusual ?? (before?.Changed() is { } name
                 ? $"changes the C# variable {name} in every call. Keep that state in a tf.Variable, or pass it in and return it"
-                : null);
+                : before?.TooLarge);
             _unsettled = change is null ? 0 : _unsettled + 1;
+            // Checking is worth it while it takes less than the step would eagerly.
+            _budget = Math.Max(_budget, CapturedState.UsualBudget + trace.Work);
             // Initialisers may read values, so a problem counts only in a usual call.
-            if ((_unsettled > 2 ? change : trace.Unusual is null ? trace.Problem : null) is { } reason)
+            if ((trace.Unusual is null && trace.Problem is not null ? trace.Problem : _unsettled > 2 ? change : null) is { } reason)
                 StayEager(reason);
-            before.ForgetChanged();
             return change is null && trace.Problem is null;
         }
 
-        void Keep(Entry entry)
+        void Keep(KeptTrace entry, KeptTrace replaced)
         {
             entry.LastUse = ++_calls;
-            var sorted = _entries.Append(entry).OrderByDescending(each => each.LastUse).ToArray();
-            _entries = sorted.Between(0, MostTraces);
+            _kept = _kept.Where(each => each != replaced).Append(entry).OrderByDescending(each => each.LastUse).Take(MostTraces).ToArray();
         }
 
-        void WarnIfFrequent(long[] signature)
+        void WarnIfFrequent(long[] signature, StepKey key)
         {
-            if (_entries.Length == 0 || Convert.ToString(_recentTraces |= 1, 2).Count(bit => bit == '1') < ManyRetraces)
+            if (_kept.Length == 0 || Convert.ToString(_recentTraces |= 1, 2).Count(bit => bit == '1') < ManyRetraces)
                 return;
-            var cause = Array.Find(_entries, entry => entry.Signature.SequenceEqual(signature))?.Changed() is { } name
-                ? $"the C# variable {name} keeps changing. Pass it as a tensor"
+            var alike = Array.Find(_kept, entry => entry.Signature.SequenceEqual(signature));
+            var cause = alike is not null && key is not null ? "its key keeps changing. Pass the value as a tensor"
+                : alike?.Changed() is { } name ? $"the C# variable {name} keeps changing. Pass it as a tensor"
                 : "the dtypes or shapes of its arguments keep changing. Pad them to a few shapes";
             Warn("retrace", $"was traced again in {ManyRetraces} of its last 10 calls, which is slower than not compiling it: {cause}");
         }
 
         void StayEager(string reason)
         {
-            (_staysEager, _entries) = (true, new Entry[0]);
+            (_staysEager, _kept) = (true, new KeptTrace[0]);
             Warn("eager", $"runs eagerly, because it {reason}");
         }
 
@@ -176,39 +184,7 @@ namespace GradGap
         {
             lock (_warned)
                 if (_name is not null && _warned.Add(kind))
-                    Console.Error.WriteLine($"GradGap warning: the compiled {_name} {message}.");
-        }
-
-        sealed class Entry
-        {
-            readonly CapturedState _state;
-            readonly (Tensor Array, byte[] Bytes)[] _arrays;
-            readonly bool[] _isGiven;
-
-            public Entry(long[] signature, Trace trace, CapturedState state, Tensor[] results, NativeStep function)
-            {
-                (Signature, _state, _arrays, Function) = (signature, state, trace.Arrays.Values.ToArray(), function);
-                (HasOwnGradient, HasGuards, GuardsComeFirst) = (trace.HasOwnGradient, trace.Graph.HasGuards, trace.Graph.GuardsComeFirst);
-                _isGiven = results?.Select(each => each is not null).ToArray();
-            }
-
-            public long[] Signature { get; }
-            public NativeStep Function { get; }
-            public bool HasOwnGradient { get; }
-            public bool HasGuards { get; }
-            public bool GuardsComeFirst { get; }
-            public long LastUse { get; set; }
-
-            /// <summary>The function's outputs, with the nulls that the step returns among them.</summary>
-            public Tensor[] Results(Tensor[] outputs)
-            {
-                var next = 0;
-                return _isGiven is null ? null : Array.ConvertAll(_isGiven, isGiven => isGiven ? outputs[next++] : null);
-            }
-
-            public string Changed()
-                => _state.Changed() ?? (Array.Exists(_arrays, each => !ConstantTensors.BytesOf(each.Array).SequenceEqual(each.Bytes))
-                    ? "that holds an NDArray" : null);
+                    Console.Error.WriteLine($"GradGap warning: the compiled {_name} {message}{(message.EndsWith(":") ? "" : ".")}");
         }
     }
 }

@@ -12,16 +12,20 @@ namespace GradGap
         public static Tensor[] Cond(Tensor condition, Func<Tensor[]> then, Func<Tensor[]> otherwise)
         {
             RequireCondition(condition, "pred");
-            if (Trace.Current is { Root: { Problem: null } } && condition is IMayVary { HasFixedValue: false }
+            if (Trace.Current is { Root: { Problem: null } } trace && condition is IMayVary { HasFixedValue: false }
                 && Body.Of(_ => then(), new Tensor[0], new long[0][]) is { } first
                 && Body.Of(_ => otherwise(), new Tensor[0], new long[0][]) is { } second)
             {
-                RequireAlike(first.Results, second.Results, "The branches of cond");
-                var captures = Body.Captures(first, second);
-                var node = TraceGraph.Definition("If", "Tcond", TF_BOOL, "then_branch", first.Export("then", captures),
-                    "else_branch", second.Export("else", captures));
-                var dims = first.Dims.Zip(second.Dims, ShapeInference.Common).ToArray();
-                return Run(node, Values.Join(new[] { condition }, captures), first.Results, dims);
+                RequireAlike(first.OwnResults, second.OwnResults, "The branches of cond");
+                if (first.Attachments.SequenceEqual(second.Attachments))
+                {
+                    var captures = Body.Captures(first, second);
+                    var node = TraceGraph.Definition("If", "Tcond", TF_BOOL, "then_branch", first.Export("then", captures),
+                        "else_branch", second.Export("else", captures));
+                    var dims = first.Dims.Zip(second.Dims, ShapeInference.Common).ToArray();
+                    return Attached.Restore(Run(node, Values.Join(new[] { condition }, captures), first.Results, dims), first.Attachments);
+                }
+                trace.Abandon("has a branch whose result has a mask or logits from a Keras layer, and one whose result has not");
             }
             return IsTrue(condition) ? then() : otherwise();
         }
@@ -36,8 +40,8 @@ namespace GradGap
                 var captures = Body.Captures(test, body);
                 var node = TraceGraph.Definition("While", "cond", test.Export("while_cond", captures),
                     "body", body.Export("while_body", captures, handsOn: true));
-                var inputs = Values.Join(state, captures);
-                return Run(node, inputs, inputs, dims).Between(0, state.Length);
+                var inputs = Values.Join(Attached.Flatten(state, out _), captures);
+                return Attached.Restore(Run(node, inputs, inputs, dims).Between(0, dims.Length), body.Attachments);
             }
             while (IsTrue(Test(state)[0]))
                 state = Next(state);
@@ -47,9 +51,14 @@ namespace GradGap
         /// <summary>Traces a body until it takes for granted no size that it changes.</summary>
         static Body Settled(Func<Tensor[], Tensor[]> round, Tensor[] state, out long[][] dims)
         {
-            dims = Array.ConvertAll(state, each => ShapeInference.FixedDims(LazyTensor.Computed(each)));
+            dims = Array.ConvertAll(Attached.Flatten(state, out var attachments), each => ShapeInference.FixedDims(LazyTensor.Computed(each)));
             while (Body.Of(round, state, dims) is { } body)
             {
+                if (!body.Attachments.SequenceEqual(attachments))
+                {
+                    Trace.Current.Abandon("has a loop whose body adds or drops the mask or the logits that a Keras layer gave to a loop variable");
+                    break;
+                }
                 var common = dims.Zip(body.Dims, ShapeInference.Common).ToArray();
                 if (Values.Show(common.Select(Describe)) == Values.Show(dims.Select(Describe)))
                     return body;
@@ -97,31 +106,29 @@ namespace GradGap
             TracedTensor[] _arguments;
             long[][] _argumentDims;
             int[] _results;
+            long[] _attachments;
 
+            /// <summary>With what is attached to them.</summary>
             public Tensor[] Results { get; private set; }
+            public Tensor[] OwnResults => Results.Between(0, Results.Length - _attachments.Length);
+            public long[] Attachments => _attachments;
             public long[][] Dims { get; private set; }
 
-            /// <summary>Null when the step's trace has been abandoned.</summary>
+            /// <summary>Null when the step's trace has been abandoned. The C# may not be meant to run, so what it changes is put back.</summary>
             public static Body Of(Func<Tensor[], Tensor[]> function, Tensor[] state, long[][] dims)
             {
-                var (body, plain) = (new Body { _argumentDims = dims }, Array.ConvertAll(state, LazyTensor.Computed));
-                using var hidden = Recorder.Current.Observe(new List<Step>(), hide: true);
-                using var trace = body._trace = new Trace();
-                try
+                var (root, body) = (Trace.Current.Root, new Body { _argumentDims = dims });
+                var (before, resources) = (root.Budget is long budget ? new CapturedState(function, budget) : null, root.ResourcesMade);
+                if ((before?.Problem ?? before?.TooLarge) is { } problem)
                 {
-                    body._arguments = plain.Select((each, i) => trace.Argument(each, dims[i])).ToArray();
-                    body.Results = Array.ConvertAll(function(body._arguments.ToArray<Tensor>()) ?? new Tensor[0], LazyTensor.Computed);
-                    RequireAlike(body.Results, body.Results, "The results of a branch");
-                    (body._results, body.Dims) =
-                        (Array.ConvertAll(body.Results, trace.ValueOf), Array.ConvertAll(body.Results, ShapeInference.FixedDims));
+                    root.Abandon($"has a branch or a loop that {problem}");
+                    return null;
                 }
-                catch (Exception) when (trace.Root.Problem is not null)
-                {
-                    // The binding's wrappers turn RehearsalStopped into other errors. A real one comes again when this runs eagerly.
-                }
-                if (trace.HasOwnGradient)
-                    trace.Abandon("has a custom gradient in a branch or a loop");
-                return trace.Root.Problem is null ? body : null;
+                body.Rehearse(function, state);
+                // As in Python, layers and optimizers build themselves in a branch that is not taken.
+                if (before?.Undo(inLibrary: root.ResourcesMade == resources && !before.HasBuiltALayer) is { } name)
+                    root.AbandonThisCall($"changes the C# variable {name} in a branch or a loop. Return the value from there, or keep it in a tf.Variable");
+                return root.Problem is null ? body : null;
             }
 
             /// <summary>What any of them uses from outside.</summary>
@@ -137,6 +144,28 @@ namespace GradGap
                     Values.Join(_argumentDims, Array.ConvertAll(captures, ShapeInference.FixedDims)),
                     handsOn ? Values.Join(_results, captured) : _results);
                 return new NameAttrList { Name = NativeFunction.Of(definition).Name };
+            }
+
+            void Rehearse(Func<Tensor[], Tensor[]> function, Tensor[] state)
+            {
+                var plain = Array.ConvertAll(Attached.Flatten(state, out var given), LazyTensor.Computed);
+                using var hidden = Recorder.Current.Observe(new List<Step>(), hide: true);
+                using var trace = _trace = new Trace();
+                try
+                {
+                    _arguments = plain.Select((each, i) => trace.Argument(each, _argumentDims[i])).ToArray();
+                    var returned = function(Attached.Restore(_arguments.ToArray<Tensor>(), given)) ?? new Tensor[0];
+                    Results = Array.ConvertAll(Attached.Flatten(returned, out _attachments), LazyTensor.Computed);
+                    RequireAlike(Results, Results, "The results of a branch");
+                    (_results, Dims) = (Array.ConvertAll(Results, trace.ValueOf), Array.ConvertAll(Results, ShapeInference.FixedDims));
+                }
+                catch (Exception error)
+                {
+                    // If this C# is meant to run, the error comes again when it runs eagerly.
+                    trace.Abandon($"has a branch or a loop that throws ({error.Message})");
+                }
+                if (trace.HasOwnGradient)
+                    trace.Abandon("has a custom gradient in a branch or a loop");
             }
         }
     }

@@ -8,39 +8,52 @@ namespace GradGap
     {
         /// <summary>
         /// Turns a step into one native function, which TensorFlow optimises. The first call with each set of dtypes and
-        /// shapes runs the C# and traces it; later calls run only the function. A step that cannot be compiled runs eagerly,
-        /// with a warning on standard error. This calls <c>Gradients.Repair()</c>.
+        /// shapes runs the C# and traces it; later calls run only the function, while the C# state that the step reads stays
+        /// the same. A step that changes such state, or whose state cannot be watched, runs eagerly, with a warning on
+        /// standard error. This calls <c>Gradients.Repair()</c>.
         /// </summary>
         /// <param name="step">It may use tapes, variables, Keras layers, optimizers and other compiled functions.</param>
         /// <param name="jit_compile">Compiles it with XLA too. Where that cannot be done, it warns and goes on without.</param>
         /// <returns>A function that any thread may call, and that a tape can differentiate.</returns>
         /// <exception cref="NotSupportedException">This release of TensorFlow.NET is too old.</exception>
-        public static Func<Tensor[], Tensor[]> compile(Func<Tensor[], Tensor[]> step, bool jit_compile = false)
-            => Compile(step, step, jit_compile);
+        public static Func<Tensor[], Tensor[]> compile(Func<Tensor[], Tensor[]> step, bool jit_compile = false) => compile(step, null, jit_compile);
 
         /// <summary>Compiles a step of no arguments.</summary>
-        public static Func<Tensor> compile(Func<Tensor> step, bool jit_compile = false)
-        {
-            var compiled = Compile(step, _ => new[] { step() }, jit_compile);
-            return () => compiled(new Tensor[0])[0];
-        }
+        public static Func<Tensor> compile(Func<Tensor> step, bool jit_compile = false) => compile(step, null, jit_compile);
 
         /// <summary>
         /// Compiles a step of one tensor. Name the type of a lambda's parameter, as in <c>(Tensor x) => x * x</c>: this is
         /// generic so that <c>xs => xs</c> fits only the overload for arrays.
         /// </summary>
         public static Func<Tensor, Tensor> compile<T>(Func<T, Tensor> step, bool jit_compile = false) where T : Tensor
-        {
-            var compiled = Compile(step, xs => new[] { step((T)xs[0]) }, jit_compile);
-            return x => compiled(new[] { x })[0];
-        }
+            => compile(step, null, jit_compile);
 
         /// <summary>Compiles a step of two tensors, such as inputs and labels.</summary>
         public static Func<Tensor, Tensor, Tensor> compile(Func<Tensor, Tensor, Tensor> step, bool jit_compile = false)
-        {
-            var compiled = Compile(step, xs => new[] { step(xs[0], xs[1]) }, jit_compile);
-            return (x, y) => compiled(new[] { x, y })[0];
-        }
+            => compile(step, null, jit_compile);
+
+        /// <summary>
+        /// Compiles a step with tf.function's contract: only other dtypes or shapes of the arguments, or another key, make it
+        /// run the C# again. Nothing is inspected, so whatever else the C# read stays as it was in the trace, and what it
+        /// changed is not changed again.
+        /// </summary>
+        /// <param name="step">It may use tapes, variables, Keras layers, optimizers and other compiled functions.</param>
+        /// <param name="key">Called in each call. Its results are compared with Equals, and tuples and lists item by item.</param>
+        /// <param name="jit_compile">Compiles it with XLA too.</param>
+        public static Func<Tensor[], Tensor[]> compile(Func<Tensor[], Tensor[]> step, Func<object> key, bool jit_compile = false)
+            => Compile(step, step, key, jit_compile).Call;
+
+        /// <summary>Compiles a step of no arguments, with a key.</summary>
+        public static Func<Tensor> compile(Func<Tensor> step, Func<object> key, bool jit_compile = false)
+            => Compile(step, _ => new[] { step() }, key, jit_compile).Call;
+
+        /// <summary>Compiles a step of one tensor, with a key.</summary>
+        public static Func<Tensor, Tensor> compile<T>(Func<T, Tensor> step, Func<object> key, bool jit_compile = false) where T : Tensor
+            => Compile(step, xs => new[] { step((T)xs[0]) }, key, jit_compile).Call;
+
+        /// <summary>Compiles a step of two tensors, with a key.</summary>
+        public static Func<Tensor, Tensor, Tensor> compile(Func<Tensor, Tensor, Tensor> step, Func<object> key, bool jit_compile = false)
+            => Compile(step, xs => new[] { step(xs[0], xs[1]) }, key, jit_compile).Call;
 
         /// <summary>Python's tf.cond. Only the branch that is taken has its effects.</summary>
         /// <param name="pred">A boolean scalar.</param>
@@ -86,11 +99,11 @@ namespace GradGap
                 Values.Join(new[] { ConstantTensors.Constant(0) }, loop_vars)).Between(1, null);
         }
 
-        static Func<Tensor[], Tensor[]> Compile(Delegate step, Func<Tensor[], Tensor[]> flat, bool wantsXla)
+        static CompiledStep Compile(Delegate step, Func<Tensor[], Tensor[]> flat, Func<object> key, bool wantsXla)
         {
             var name = NotNull(step, nameof(step)).Method.Name;
             GradientTape.Start();
-            return new CompiledStep(flat, $"{(name[0] == '<' ? "step in" : "step")} {FieldUse.NameOf(step.Method)}", wantsXla).Call;
+            return new CompiledStep(flat, key, $"{(name[0] == '<' ? "step in" : "step")} {step.Method.Title()}", wantsXla);
         }
 
         static T NotNull<T>(T value, string name) where T : class => value ?? throw new ArgumentNullException(name);

@@ -15,6 +15,8 @@ namespace GradGap
         /// </summary>
         public bool Matter { get; private set; }
 
+        public int Count => _handles.Count;
+
         public Tensor[] Note(string op, Tensor[] outputs)
         {
             Matter |= op != "VarHandleOp";

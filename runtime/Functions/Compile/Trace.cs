@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Diagnostics;
 using System.Linq;
 using Tensorflow;
 using Tensorflow.Eager;
@@ -18,7 +17,7 @@ namespace GradGap
         /// <summary>Starts the message of a guard that fails.</summary>
         public const string GuardMark = "gradgap guard: ";
 
-        const long MostWatchedElements = 1 << 14;
+        const long MostWatchedElements = 1 << 14, WorkOfAnOp = 4096;
 
         readonly Trace _outer;
         readonly Membership _membership;
@@ -28,7 +27,7 @@ namespace GradGap
         readonly Dictionary<object, int> _captured = new();
         readonly NewVariables _newVariables = new();
         readonly IDisposable _listening = TapeStack.ListenForVariables();
-        string _caught;
+        string _unusual;
 
         public Trace()
         {
@@ -54,13 +53,21 @@ namespace GradGap
         public string Problem { get; private set; }
 
         /// <summary>What sets this call apart from the next, in the words for a step whose every call is so. Or null.</summary>
-        public string Unusual => _newVariables.Matter ? "makes a variable or an iterator in every call. Make it once, outside" : _caught;
+        public string Unusual => _newVariables.Matter ? "makes a variable or an iterator in every call. Make it once, outside" : _unusual;
 
         /// <summary>The handles that rows were taken from. The binding does not say whose they are.</summary>
         public List<Tensor> Gathered { get; } = new();
 
         /// <summary>Of the largest tensor that an op gave. What a function holds is not seen, and counts as large.</summary>
         public long MostElements { get; private set; }
+
+        /// <summary>About how many bytes can be compared in the time that the step takes eagerly.</summary>
+        public long Work { get; private set; }
+
+        /// <summary>How much of a branch's C# state may be watched. Null for a step with a key, whose state is not looked at.</summary>
+        public long? Budget { get; set; }
+
+        public int ResourcesMade => _newVariables.Count;
 
         public bool HasOwnGradient { get; private set; }
 
@@ -69,11 +76,14 @@ namespace GradGap
 
         public void Abandon(string reason) => Root.Problem ??= reason;
 
+        /// <summary>For a reason that may not hold in the next call.</summary>
+        public void AbandonThisCall(string reason) => Abandon(Root._unusual ??= reason);
+
         public void NoteOwnGradient() => HasOwnGradient = true;
 
         public void NoteValueRead()
         {
-            Abandon($"reads a tensor's value in C#{Place()}. Return the tensor, or use Functions.cond or Functions.while_loop");
+            Abandon($"reads a tensor's value in C#{CallStack.Place()}. Return the tensor, or use Functions.cond or Functions.while_loop");
             // The value may be one that the rehearsal's skipped effects would have changed.
             if (Current is { IsRehearsal: true })
                 throw new RehearsalStopped();
@@ -92,7 +102,7 @@ namespace GradGap
             int Add(string op, TF_DataType dtype, int[] inputs, params object[] attrs)
                 => Graph.Add(TraceGraph.Definition(op, dtype == DtInvalid ? attrs : Values.Join(new object[] { "T", dtype }, attrs)),
                     inputs)[0];
-            var message = $"{GuardMark}depends on the shape of a tensor{Place()}, and that changes from call to call.";
+            var message = $"{GuardMark}depends on the shape of a tensor{CallStack.Place()}, and that changes from call to call.";
             // TensorFlow's optimiser would infer the shape from the ops that take it for granted. It cannot see through an Optional.
             var packed = Add("OptionalFromValue", DtInvalid, new[] { tensor.Number }, "Toutput_types", new[] { tensor.dtype });
             var hidden = Add(
@@ -160,9 +170,15 @@ namespace GradGap
         public int Capture(Tensor tensor)
         {
             if (!_captured.TryGetValue(IdentityOf(tensor), out var value))
+            {
                 Captures.Add((tensor, _captured[IdentityOf(tensor)] = value = Graph.Argument(tensor.dtype)));
+                Work += HasMade(tensor) ? 2 * NativeMemory.SizeOf(tensor) : 0;
+            }
             return value;
         }
+
+        /// <summary>Whether a tensor is from this call.</summary>
+        public bool HasMade(Tensor tensor) => tensor is EagerTensor && tensor.Id > _firstId;
 
         public static object IdentityOf(Tensor tensor) => tensor.dtype == TF_RESOURCE ? tensor.EagerTensorHandle : (object)TensorIds.Of(tensor);
 
@@ -184,7 +200,7 @@ namespace GradGap
 
         /// <summary>Whether it goes into the graph as a constant. An older one that a tape could watch stays an input.</summary>
         bool IsLiteral(Tensor tensor) => tensor is not TracedTensor { Trace: not null } && TraceGraph.FitsInNode(tensor)
-            && (!PlainTensors.IsInexact(tensor.dtype) || (tensor is EagerTensor && tensor.Id > _firstId));
+            && (!PlainTensors.IsInexact(tensor.dtype) || HasMade(tensor));
 
         void WatchIfArray(Tensor tensor)
         {
@@ -203,7 +219,7 @@ namespace GradGap
             catch (Exception)
             {
                 // If the step, or one of the binding's wrappers, catches this, what follows is not what other calls do.
-                _caught ??= $"catches an error of {call.Signature.Name} in every call";
+                _unusual ??= $"catches an error of {call.Signature.Name} in every call";
                 throw;
             }
         }
@@ -212,16 +228,19 @@ namespace GradGap
         {
             var dims = _shapes.Of(node, inputs, outputs);
             var values = Array.ConvertAll(inputs, ValueOf);
-            foreach (var output in outputs)
-                Root.MostElements = Math.Max(
-                    Root.MostElements, FunctionalOp.Is(node.Op) ? long.MaxValue : Values.Product(Shapes.ActualDims(output)));
+            var mayFail = FailureOrder.MayFail(node.Op, inputs);
+            foreach (var size in outputs.Select(output => Values.Product(Shapes.ActualDims(output))))
+            {
+                Root.MostElements = Math.Max(Root.MostElements, FunctionalOp.Is(node.Op) ? long.MaxValue : size);
+                Root.Work += WorkOfAnOp + sizeof(float) * size;
+            }
             if (node.Op == "GatherV2" && Graph.VariableThatStillHolds(values[0]) is int variable
                 && SparseGradient.IsFirstAxis(inputs[2], inputs[0])
                 && (!node.Attr.TryGetValue("batch_dims", out var batch) || batch.I == 0))
                 (node, values) = (TraceGraph.Definition("ResourceGather", "dtype", inputs[0].dtype, "Tindices", inputs[1].dtype),
                     new[] { variable, values[1] });
             node.Attr["_output_shapes"] = AttrValues.ToProto(Array.ConvertAll(dims, TraceGraph.ShapeOf));
-            return Graph.Add(node, values)
+            return Graph.Add(node, values, mayFail)
                 .Select((value, i) => (Tensor)new TracedTensor(outputs[i], _membership, value, dims[i], hasFixedValue)).ToArray();
         }
 
@@ -255,16 +274,6 @@ namespace GradGap
         {
             Abandon(reason);
             throw new RehearsalStopped();
-        }
-
-        /// <summary>Where the step's own code is now.</summary>
-        static string Place()
-        {
-            var frame = new StackTrace(fNeedFileInfo: true).GetFrames()
-                .FirstOrDefault(each => FieldUse.IsUsers(each.GetMethod()?.DeclaringType));
-            return frame is null ? ""
-                : frame.GetFileName() is { } file ? $" at {System.IO.Path.GetFileName(file)}:{frame.GetFileLineNumber()}"
-                : $" in {FieldUse.NameOf(frame.GetMethod())}";
         }
 
         /// <summary>A tensor's way to its trace, which is cut in the end so that a kept tensor holds no graph.</summary>

@@ -59,19 +59,24 @@ namespace GradGap
         }
 
         /// <summary>Adds a node, and gives the values of its outputs.</summary>
-        public int[] Add(NodeDef definition, int[] inputs)
+        /// <param name="definition">The node.</param>
+        /// <param name="inputs">The values that it takes.</param>
+        /// <param name="mayFail">Whether it may fail in another call. Then it runs even if nothing uses it, as it does in C#.</param>
+        /// <param name="isInlined">It is from a loaded function, which TensorFlow prunes in an eager call too.</param>
+        public int[] Add(NodeDef definition, int[] inputs, bool mayFail = false, bool isInlined = false)
         {
             if (Inlining.CalleeOf(definition) is { } callee)
                 return Inlining.Walk(callee, inputs, (node, values)
                     => node.Op == "OptionalGetValue" && _values[values[0]].Node is { Definition: { Op: "OptionalFromValue" } } packed
                         ? packed.Inputs
-                        : Add(Inlining.Detached(node), values));
+                        : Add(Inlining.Detached(node), values, mayFail: values.Length > 0 && node.Op != "ReadVariableOp", isInlined: true));
             if (definition.Op == "Identity" && !definition.Attr.ContainsKey(StoredGradient.Name))
                 return inputs;
             if (definition.Op == "ReadVariableOp" && Accesses(inputs[0]).Reads.Find(read => read.Definition.Op == definition.Op) is { } same)
                 return same.Outputs;
             definition.Name = $"{definition.Op.TrimStart('_')}_{_nodes.Count}";
-            var node = new Node(definition, inputs, NodeEffects.Of(definition));
+            var node = new Node(definition, inputs, NodeEffects.Of(definition)) { MayFail = mayFail };
+            node.MustRun = node.IsEffect || (mayFail && !isInlined);
             Order(node);
             // What follows a guard may take its shape for granted, and would fail before the guard could say why.
             node.Guard = inputs.Length > 0 ? _guards.LastOrDefault() : null;
@@ -92,7 +97,7 @@ namespace GradGap
             var inputs = new[] { condition, Add(Definition("Const", "dtype", TF_STRING, "value", text), new int[0])[0] };
             var definition = Definition("Assert", "T", new[] { TF_STRING });
             definition.Name = $"guard_{_nodes.Count}";
-            _guards.Add(new Node(definition, inputs, Effect.None) { FollowsEffect = _values[condition].Node.FollowsEffect });
+            _guards.Add(new Node(definition, inputs, Effect.None) { FollowsEffect = _values[condition].Node.FollowsEffect, MustRun = true });
             _guards.Last().After.AddRange(_guards.ToArray().Between(-2, -1));
             _nodes.Add(_guards.Last());
         }
@@ -119,11 +124,8 @@ namespace GradGap
                 function.Ret[$"result_{i}"] = $"{copy.Name}:output:0";
             }
 
-            var needed = new HashSet<Node>(results.Select(value => _values[value].Node).Concat(_guards)
-                .Concat(_nodes.Where(node => node.IsEffect)));
-            for (var i = _nodes.Count - 1; i >= 0; i--)
-                if (needed.Contains(_nodes[i]))
-                    needed.UnionWith(_nodes[i].Inputs.Select(input => _values[input].Node));
+            var needed = WithInputs(results.Select(value => _values[value].Node).Concat(_nodes.Where(node => node.MustRun)));
+            var (order, precedingWrites) = (new FailureOrder(function), WithInputs(_guards.Where(guard => !guard.FollowsEffect)));
             var early = _guards.Where(guard => !guard.FollowsEffect).Select(guard => "^" + guard.Definition.Name).ToArray();
             if (early.Length > 0)
                 function.NodeDef.Add(new NodeDef { Name = "guarded", Op = "NoOp", Input = { early } });
@@ -134,8 +136,9 @@ namespace GradGap
                 definition.Input.Add(node.After.Where(needed.Contains).Distinct().Select(other => "^" + other.Definition.Name));
                 if (node.IsEffect && early.Length > 0)
                     definition.Input.Add("^guarded");
+                order.Add(definition, node.IsEffect, node.MayFail, precedingWrites.Contains(node));
                 function.NodeDef.Add(definition);
-                if (node.IsEffect || definition.Op == "Assert")
+                if (node.MustRun)
                 {
                     function.Signature.ControlOutput.Add(definition.Name);
                     function.ControlRet[definition.Name] = definition.Name;
@@ -146,6 +149,16 @@ namespace GradGap
         }
 
         public static TensorShapeProto ShapeOf(long[] dims) => dims is null ? Values.UnknownShape : Values.ShapeOf(dims);
+
+        /// <summary>These nodes, and all that they take values from.</summary>
+        HashSet<Node> WithInputs(IEnumerable<Node> nodes)
+        {
+            var all = new HashSet<Node>(nodes);
+            for (var i = _nodes.Count - 1; i >= 0; i--)
+                if (all.Contains(_nodes[i]))
+                    all.UnionWith(_nodes[i].Inputs.Select(input => _values[input].Node));
+            return all;
+        }
 
         (Node Write, List<Node> Reads) Accesses(int handle)
             => _accesses.TryGetValue(handle, out var known) ? known : _accesses[handle] = (null, new List<Node>());
@@ -188,6 +201,8 @@ namespace GradGap
             public Node Guard { get; set; }
 
             public bool FollowsEffect { get; set; }
+            public bool MayFail { get; set; }
+            public bool MustRun { get; set; }
         }
     }
 }

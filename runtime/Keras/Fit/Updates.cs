@@ -7,7 +7,7 @@ using static GradGap.Keras.Op;
 namespace GradGap.Keras
 {
     /// <summary>What every optimizer does with a gradient before it updates: skip a null one, and clip the rest.</summary>
-    internal sealed class Updates
+    internal sealed class Updates : IScratch
     {
         readonly float _clipnorm, _clipvalue;
         readonly List<IVariableV1> _skipped = new();

@@ -36,7 +36,7 @@ namespace GradGap.Keras
                 {
                     var (output, states) = sweep(all);
                     return states.Prepend(output).ToArray();
-                });
+                }, key: () => key);
             }
             var results = compiled(inputs);
             return (results[0], results.Skip(1).ToArray());

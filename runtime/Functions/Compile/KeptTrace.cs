@@ -1,0 +1,62 @@
+using System;
+using System.Linq;
+using System.Threading;
+using Tensorflow;
+
+namespace GradGap
+{
+    /// <summary>A finished trace, with all that must be as it was for a call to use it.</summary>
+    internal sealed class KeptTrace
+    {
+        // The calls that are traced again, to see whether the step still does the same: 16, 64, 256 and so on.
+        const int FirstCheck = 16, Growth = 4;
+
+        readonly CapturedState _state;
+        readonly (Tensor Array, byte[] Bytes)[] _arrays;
+        readonly bool[] _isGiven;
+        readonly long[] _attached;
+        long _calls = 1, _nextCheck = FirstCheck;
+
+        /// <param name="trace">The trace.</param>
+        /// <param name="definition">Its export.</param>
+        /// <param name="state">Null for a step with a key.</param>
+        /// <param name="results">Those of the traced call.</param>
+        public KeptTrace(Trace trace, FunctionDef definition, CapturedState state, Tensor[] results)
+        {
+            (_state, Function) = (state, new NativeStep(definition, trace));
+            _arrays = state is null ? new (Tensor, byte[])[0] : trace.Arrays.Values.ToArray();
+            (HasOwnGradient, HasGuards, GuardsComeFirst) = (trace.HasOwnGradient, trace.Graph.HasGuards, trace.Graph.GuardsComeFirst);
+            _isGiven = Attached.Flatten(results, out _attached)?.Select(each => each is not null).ToArray();
+        }
+
+        public long[] Signature { get; set; }
+        public StepKey Key { get; set; }
+        public Fingerprint Fingerprint { get; set; }
+        public NativeStep Function { get; }
+        public bool HasOwnGradient { get; }
+        public bool HasGuards { get; }
+        public bool GuardsComeFirst { get; }
+        public long LastUse { get; set; }
+
+        /// <summary>Counts a call. True for the few that are to be traced again.</summary>
+        public bool IsDueForCheck()
+        {
+            if (_state is null || Interlocked.Increment(ref _calls) < _nextCheck)
+                return false;
+            _nextCheck *= Growth;
+            return true;
+        }
+
+        /// <summary>The function's outputs, with the nulls that the step returns among them.</summary>
+        public Tensor[] Results(Tensor[] outputs)
+        {
+            var next = 0;
+            return _isGiven is null ? null : Attached.Restore(Array.ConvertAll(_isGiven, isGiven => isGiven ? outputs[next++] : null), _attached);
+        }
+
+        /// <summary>The name of a C# variable that has changed since, or null.</summary>
+        public string Changed()
+            => _state?.Changed() ?? (Array.Exists(_arrays, each => !ConstantTensors.BytesOf(each.Array).SequenceEqual(each.Bytes))
+                ? "that holds an NDArray" : null);
+    }
+}

@@ -1,0 +1,98 @@
+"""Whatever a program changes around a compiled function, it gets what it would get without compiling."""
+
+import numpy as np
+import pytest
+
+from tests.scenarios import assert_close
+
+ROUNDS = 24
+
+# How often the C# runs: for each trace, for a call that builds something, and for a trace's sixteenth call.
+COMPILED = {
+    "FrozenLayer": 4,
+    "LayerAdded": 2,
+    "SecondAdapt": 2,
+    "SecondVocabulary": 3,
+    "OtherOptimizer": 4,
+    "SequentialWithoutAnInput": 4,
+    "DataSetThatIsMeasuredAndGathered": 5,
+    "ArrayThatIsMadeATensor": 3,
+    "ConditionInAnArray": 2,
+    "MaskComesOut": 3,
+    "MaskGoesIn": 4,
+    "MaskThroughBranchAndLoop": 3,
+    "LogitsComeOut": 3,
+    "LogitsGoIn": 2,
+    "BuildsInABranch": 3,
+    "BadIndex": 3,
+    "BadIndexOfAnUnusedResult": 3,
+    "SingularMatrix": 3,
+}
+EAGER = {
+    "OuterTapeStopped": "uses the tape tape, which was opened outside",
+    "DataSetThatIsReadInCSharp": "reads the C# variable rows, which is too large",
+    "MaskInOneBranch": "has a branch whose result has a mask",
+    "AssignsInABranch": "changes the C# variable y in a branch or a loop",
+    "CountsInALoop": "changes the C# variable count in a branch or a loop",
+    "FreezesInABranch": "changes the C# variable model in a branch or a loop",
+    "ThrowsInABranch": "throws (negative)",
+    "Clock": "calls DateTime.UtcNow",
+    "Environment": "calls Environment.GetEnvironmentVariable",
+    "Log": "uses the StringWriter in the C# variable log",
+    "VariableOnAnotherThread": "another thread",
+}
+
+
+def run(call, name):
+    outcome = call("Changing.Run", name)
+    assert not isinstance(outcome, str), outcome
+    expected, actual, runs, warnings = outcome
+    assert len(expected) == ROUNDS
+    assert not [each for each in expected if isinstance(each, str)]
+    assert_close(actual, expected, 2e-5)
+    return actual, runs, warnings
+
+
+@pytest.mark.parametrize("name", COMPILED)
+def test_it_stays_compiled_and_follows(call, name):
+    assert run(call, name)[1:] == (COMPILED[name], "")
+
+
+@pytest.mark.parametrize("name", EAGER)
+def test_it_runs_eagerly_and_one_line_says_why(call, name):
+    (line,) = run(call, name)[2].splitlines()
+    assert "runs eagerly" in line
+    assert EAGER[name] in line
+
+
+def test_a_mask_that_comes_out_leaves_the_padding_out_of_the_mean(call):
+    assert run(call, "MaskComesOut")[0][3] == [[2, 3], [5, 6]]
+
+
+def test_a_saturated_softmax_keeps_its_gradient(call):
+    assert run(call, "LogitsComeOut")[0][5] == [125, [[1, -1]]]
+
+
+def test_a_bad_batch_has_the_writes_before_its_failure_and_none_after(call):
+    _, (_, _, begun, ended) = run(call, "BadIndex")[0][-1]
+    assert (begun, ended) == (ROUNDS, ROUNDS * 2 // 3)
+
+
+@pytest.mark.parametrize(("change", "noticed"), [(2, 16), (17, 64), (100, 256)])
+def test_what_no_inspection_sees_is_found_by_tracing_again(call, tmp_path, change, noticed):
+    for name, value in (("scale.npy", 2), ("scale.npy.next", 3)):
+        with (tmp_path / name).open("wb") as file:
+            np.save(file, np.float32([value]))
+    results, warnings = call("Changing.FileThatChanges", tmp_path / "scale.npy", change, noticed + 2)
+    assert results[: change - 1] == [[2]] * (change - 1)
+    assert results[noticed - 1 :] == [[3]] * 3
+    (line,) = warnings.splitlines()
+    assert "when it was traced again" in line
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_with_a_key_only_the_key_retraces(call, is_nested):
+    results, warnings = call("Changing.Keyed", is_nested)
+    assert results[:5] == [[4, 1], [4, 1], [10, 2], [30, 3], [4, 3]]
+    assert results[-1] == [4, 3]
+    assert warnings == ""
