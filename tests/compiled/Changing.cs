@@ -363,6 +363,23 @@ static class Changing
         };
     }
 
+    sealed class Setting
+    {
+        public float Scale;
+    }
+
+    // The class of .NET is hidden along with its argument.
+    public static Round AmbientValue(Compile compile)
+    {
+        var ambient = new System.Threading.AsyncLocal<Setting>();
+        var step = compile(x => x * ambient.Value.Scale);
+        return i =>
+        {
+            ambient.Value = new Setting { Scale = i };
+            return step(Batch(i));
+        };
+    }
+
     public static Round Log(Compile compile)
     {
         var log = new StringWriter();

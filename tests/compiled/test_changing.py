@@ -38,6 +38,7 @@ EAGER = {
     "ThrowsInABranch": "throws (negative)",
     "Clock": "calls DateTime.UtcNow",
     "Environment": "calls Environment.GetEnvironmentVariable",
+    "AmbientValue": "AsyncLocal",
     "Log": "uses the StringWriter in the C# variable log",
     "VariableOnAnotherThread": "another thread",
 }

@@ -66,7 +66,7 @@ namespace GradGap
         /// <summary>Whether a type of .NET keeps all its state in its fields.</summary>
         public static bool IsPlain(Type type) => type.IsArray || type.IsPrimitive || type.IsEnum || type.IsInterface
             || typeof(Delegate).IsAssignableFrom(type) || typeof(Exception).IsAssignableFrom(type)
-            || (!type.IsVisible ? type.BaseType != typeof(Random) && IsPlain(type.BaseType)
+            || (!(type.IsGenericType ? type.GetGenericTypeDefinition() : type).IsVisible ? type.BaseType != typeof(Random) && IsPlain(type.BaseType)
                 : type.IsNested ? IsPlain(type.DeclaringType)
                 : PlainTypes.Contains(NameOf(type)) || PlainNamespaces.Any(each => $"{type.Namespace}.".StartsWith($"{each}.", StringComparison.Ordinal)));
 
