@@ -9,10 +9,10 @@ from typing import Any
 
 from benchmarks.measuring import BINDING, ROOT
 from gradgap.parity.dotnet_side import Setup, build_program, read_sources
-from gradgap.parity.worker import Worker
 from gradgap.sources.binding import locate_binding
 from gradgap.sources.dotnet import find_dotnet
 from gradgap.sources.native import native_library
+from gradgap.workers.worker import Worker
 
 Ask = Callable[..., Any]
 _TIMEOUT = 300

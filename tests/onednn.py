@@ -8,8 +8,8 @@ import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-from gradgap.parity import onednn
-from gradgap.parity.cases import ops_with_cases
+from gradgap.cases import ops_with_cases
+from gradgap.workers import onednn
 
 # The ops that oneDNN has kernels for.
 SENSITIVE_OPS = re.compile(

@@ -11,10 +11,10 @@ import numpy as np
 
 from gradgap import paths
 from gradgap.parity.dotnet_side import build_program, read_sources
-from gradgap.parity.worker import Worker
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
+from gradgap.workers.worker import Worker
 
 Call = Callable[..., Any]
 

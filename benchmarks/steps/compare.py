@@ -13,10 +13,10 @@ from typing import Any
 
 from benchmarks.measuring import BINDING, Result
 from gradgap.keras_gate.build import Toolchain
-from gradgap.parity.worker import Worker
 from gradgap.sources.binding import locate_binding
 from gradgap.sources.dotnet import find_dotnet
 from gradgap.sources.native import native_library
+from gradgap.workers.worker import Worker
 
 # Each step's title, and the most that its eager time may be of Python's.
 STEPS = {

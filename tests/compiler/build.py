@@ -4,7 +4,7 @@ import textwrap
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node, Program
-from gradgap.compiler.printer import show
+from gradgap.compiler.ir.printer import show
 from gradgap.sources import records
 
 OP_DEFS = records.load_tensorflow().op_defs

@@ -7,15 +7,16 @@ from collections import Counter
 import pytest
 
 from gradgap.compiler import ir
-from gradgap.compiler.branches import narrow_branches
 from gradgap.compiler.ir import Hint, Kind, Program
-from gradgap.compiler.lowering import lower
-from gradgap.compiler.merge import merge
-from gradgap.compiler.naming import Namer
-from gradgap.compiler.paths import Fork, refuse
-from gradgap.compiler.refusals import as_leaves
-from gradgap.compiler.schedule import schedule
-from gradgap.compiler.statements import Assign, If, Let, Return, flattened
+from gradgap.compiler.ir.forks import Fork
+from gradgap.compiler.ir.refusals import as_leaves
+from gradgap.compiler.lower.lowering import lower
+from gradgap.compiler.lower.naming import Namer
+from gradgap.compiler.lower.schedule import schedule
+from gradgap.compiler.lower.statements import Assign, If, Let, Return, flattened
+from gradgap.compiler.passes.branches import narrow_branches
+from gradgap.compiler.passes.merge import merge
+from gradgap.compiler.trace.paths import refuse
 from tests.compiler.build import GRAD, MUL, OP_DEFS, A, B, C, X, Y, chain, grads, guard, op
 
 

@@ -3,17 +3,18 @@
 import pytest
 
 from gradgap.compiler import interpret, ir
-from gradgap.compiler.arithmetic import bare_numbers
-from gradgap.compiler.branches import narrow_branches
-from gradgap.compiler.fold import evaluate
 from gradgap.compiler.ir import Hint, Kind, Program
-from gradgap.compiler.merge import merge
-from gradgap.compiler.needs import skip_unneeded
-from gradgap.compiler.outlining import Outliner
-from gradgap.compiler.paths import OTHER, Fork, refuse
-from gradgap.compiler.refusals import as_leaves, name_subjects
-from gradgap.compiler.simplify import simplify
-from gradgap.compiler.slices import as_slice
+from gradgap.compiler.ir.fold import evaluate
+from gradgap.compiler.ir.forks import OTHER, Fork
+from gradgap.compiler.ir.refusals import as_leaves, name_subjects
+from gradgap.compiler.ir.slices import as_slice
+from gradgap.compiler.lower.arithmetic import bare_numbers
+from gradgap.compiler.lower.needs import skip_unneeded
+from gradgap.compiler.lower.outlining import Outliner
+from gradgap.compiler.passes.branches import narrow_branches
+from gradgap.compiler.passes.merge import merge
+from gradgap.compiler.passes.simplify import simplify
+from gradgap.compiler.trace.paths import refuse
 from gradgap.csharp.primitives import FORMS, INFIX
 from tests.compiler.build import (
     GRAD,

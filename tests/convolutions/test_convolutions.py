@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 
 from gradgap import paths
-from gradgap.parity import onednn
 from gradgap.parity.dotnet_side import Setup, build_program, read_sources
-from gradgap.parity.worker import Worker
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
 from gradgap.sources.tf_private import tf
+from gradgap.workers import onednn
+from gradgap.workers.worker import Worker
 
 Ask = Callable[..., Any]
 KERAS = "Tensorflow.Keras.dll"

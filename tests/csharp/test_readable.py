@@ -9,10 +9,10 @@ import pytest
 from gradgap import paths
 from gradgap.compiler import ir
 from gradgap.compiler.compile import compile_library
-from gradgap.compiler.demand import always_needed, is_guard, placements, repeated, uses_index
-from gradgap.compiler.needs import skip_unneeded
-from gradgap.compiler.printer import show
-from gradgap.compiler.refusals import as_leaves
+from gradgap.compiler.ir.demand import always_needed, is_guard, placements, repeated, uses_index
+from gradgap.compiler.ir.printer import show
+from gradgap.compiler.ir.refusals import as_leaves
+from gradgap.compiler.lower.needs import skip_unneeded
 from gradgap.csharp.method_index import read_methods
 from gradgap.sources import records
 from gradgap.sources.tensorflow import gradient_functions

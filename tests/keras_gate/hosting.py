@@ -4,8 +4,8 @@ import json
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from gradgap.parity.worker import Worker
 from gradgap.sources.native import native_library
+from gradgap.workers.worker import Worker
 
 
 def build(toolchain, sources, flags=()):

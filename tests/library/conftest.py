@@ -10,10 +10,10 @@ import pytest
 
 from gradgap import paths
 from gradgap.parity.dotnet_side import Setup, build_program, read_sources
-from gradgap.parity.worker import Worker
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
+from gradgap.workers.worker import Worker
 
 Ask = Callable[[str], Any]
 

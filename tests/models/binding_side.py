@@ -7,10 +7,10 @@ from pathlib import Path
 from gradgap import paths
 from gradgap.parity.dotnet_side import Setup, build_program, read_sources
 from gradgap.parity.wire import unpack
-from gradgap.parity.worker import Worker, WorkerLost
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
+from gradgap.workers.worker import Worker, WorkerLost
 from tests.models.agreement import TOLERANCE, errors
 from tests.models.export import Exported
 

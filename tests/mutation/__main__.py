@@ -6,20 +6,20 @@ from collections import Counter
 from functools import cache
 from unittest.mock import patch
 
+from gradgap.cases import cases_for
 from gradgap.compiler.compile import compile_library
 from gradgap.csharp.expressions import Target
 from gradgap.csharp.library import render_library
 from gradgap.csharp.methods import gradient_methods, members
 from gradgap.csharp.templates import render
 from gradgap.errors import GradGapError
-from gradgap.parity import onednn
-from gradgap.parity.cases import cases_for
 from gradgap.parity.dotnet_side import Setup, build_runner
 from gradgap.parity.harness import Harness
 from gradgap.parity.results import EAGER
 from gradgap.sources import records
 from gradgap.sources.binding import locate_binding
 from gradgap.sources.dotnet import find_dotnet
+from gradgap.workers import onednn
 from tests.mutation.mutants import mutants_of
 from tests.mutation.survivors import explanation, stale_entries
 

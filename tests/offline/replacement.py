@@ -9,9 +9,9 @@ from gradgap.model.case import Case, Step
 from gradgap.model.dtypes import DTYPES
 from gradgap.parity.outcome import Outcome
 from gradgap.parity.reference import forward
-from gradgap.parity.worker import Worker
 from gradgap.sources.tensorflow import find_op_def
 from gradgap.sources.tf_private import tf
+from gradgap.workers.worker import Worker
 
 NAMES = {dtype.number: name for name, dtype in DTYPES.items()}
 

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 
 from gradgap import paths
+from gradgap.cases import cases_for, ops_with_cases
+from gradgap.cases.steps import prepare
 from gradgap.csharp.method_index import read_methods
 from gradgap.model.results import Treatment
-from gradgap.parity.cases import cases_for, ops_with_cases
 from gradgap.parity.dotnet_side import read_sources
 from gradgap.parity.oracles import expected
 from gradgap.parity.outcome import Outcome
-from gradgap.parity.reference import forward, prepare
+from gradgap.parity.reference import forward
 from gradgap.parity.verdict import judge
 from gradgap.sources import records
 from gradgap.sources.tf_private import tf

@@ -8,8 +8,8 @@ import pytest
 
 from gradgap import paths
 from gradgap.parity.dotnet_side import build_program, read_sources
-from gradgap.parity.worker import Worker
 from gradgap.sources.native import native_library
+from gradgap.workers.worker import Worker
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import inspect
 import sys
 
-from gradgap.parity.steps import _wrapper
+from gradgap.cases.steps import _wrapper
 from gradgap.sources import records
 
 TENSORFLOW = records.load_tensorflow()

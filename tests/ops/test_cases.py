@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from gradgap.parity.cases import cases_for, ops_with_cases, tolerance
+from gradgap.cases import cases_for, ops_with_cases, tolerance
+from gradgap.cases.steps import _wrapper_names, prepare
 from gradgap.parity.outcome import Outcome, Reference
-from gradgap.parity.reference import forward, prepare
-from gradgap.parity.steps import _wrapper_names
+from gradgap.parity.reference import forward
 from gradgap.parity.wire import encode_case, unpack
 from gradgap.sources.tf_private import tf
 from tests.ops.python_wrappers import TENSORFLOW, WITH_GRADIENT, method_name

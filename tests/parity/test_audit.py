@@ -7,12 +7,12 @@ import textwrap
 
 import pytest
 
-from gradgap.parity import onednn
 from gradgap.parity.audit import audit
 from gradgap.parity.dotnet_side import build_program
 from gradgap.parity.run import Subject, run_parity
 from gradgap.sources import records
 from gradgap.sources.native import native_library
+from gradgap.workers import onednn
 
 KNOWN_FAULTS = {
     ("MatMul", "wrong-value"),

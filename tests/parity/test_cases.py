@@ -6,16 +6,16 @@ import sys
 import numpy as np
 import pytest
 
+from gradgap.cases import WITHOUT_CASES, cases_for, ops_with_cases, tolerance
+from gradgap.cases.generic import generic_row
 from gradgap.model.op_def import Arg, Attr, OpDef
-from gradgap.parity.cases import WITHOUT_CASES, cases_for, ops_with_cases, tolerance
-from gradgap.parity.cases.generic import generic_row
 from gradgap.parity.oracles import expected
 from gradgap.sources.tensorflow import find_op_def, gradient_functions
 
 DIGEST = """
 import hashlib, sys
 from gradgap.model.op_def import OpDef
-from gradgap.parity.cases import cases_for, ops_with_cases
+from gradgap.cases import cases_for, ops_with_cases
 digest = hashlib.sha256()
 for op in sorted(ops_with_cases()):
     for case in cases_for(OpDef(op)):

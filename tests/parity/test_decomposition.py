@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gradgap.cases import cases_for
 from gradgap.model.op_def import OpDef
-from gradgap.parity.cases import cases_for
 from gradgap.parity.finite_differences import finite_differences
 from gradgap.parity.reference import run_reference
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from gradgap.parity.cases import cases_for, ops_with_cases
+from gradgap.cases import cases_for, ops_with_cases
 from gradgap.parity.dotnet_side import Setup
 from gradgap.parity.results import EAGER, MODES, TAPES
 from gradgap.parity.run import run_parity, stands_alone

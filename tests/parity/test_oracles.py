@@ -10,12 +10,12 @@ import numpy as np
 import pytest
 
 from gradgap import disagreements, paths
+from gradgap.cases import WITHOUT_CASES, cases_for, ops_with_cases
 from gradgap.cli.main import main
 from gradgap.compiler.rules import CORRECTIONS
 from gradgap.disagreements import CORRECTED, STANDING, correction_of
 from gradgap.model.registry import BindingIdentity
 from gradgap.parity import gate
-from gradgap.parity.cases import WITHOUT_CASES, cases_for, ops_with_cases
 from gradgap.parity.oracles import corrections, examined, expected
 from gradgap.parity.results import Comparison, Results
 from gradgap.sources import records

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from gradgap.errors import GradGapError
-from gradgap.parity.worker import ENVIRONMENT, Worker, WorkerLost
+from gradgap.workers.worker import ENVIRONMENT, Worker, WorkerLost
 
 CHILD = """
 import os, signal, sys, time

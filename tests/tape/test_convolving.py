@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from gradgap.parity import onednn
+from gradgap.workers import onednn
 from tests import scenarios
 from tests.scenarios import assert_close
 

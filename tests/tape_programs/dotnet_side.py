@@ -8,10 +8,10 @@ from pathlib import Path
 
 from gradgap import paths
 from gradgap.parity.dotnet_side import build_program, read_sources
-from gradgap.parity.worker import Worker, WorkerLost
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
+from gradgap.workers.worker import Worker, WorkerLost
 from tests.tape_programs.program import Program
 
 OURS, BINDINGS = "gradgap", "binding"

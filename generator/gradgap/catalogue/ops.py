@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from gradgap.cases import WITHOUT_CASES, cases_for
+from gradgap.cases.steps import prepare
 from gradgap.catalogue import observe
 from gradgap.catalogue.traced_ops import trace_op
 from gradgap.model.case import Case
 from gradgap.model.catalogue import Evidence, Facts, Second, Verdict
 from gradgap.model.op_def import INEXACT, TRAINABLE, OpDef
-from gradgap.parity.cases import WITHOUT_CASES, cases_for
-from gradgap.parity.reference import forward, prepare
+from gradgap.parity.reference import forward
 from gradgap.sources.tensorflow import find_op_def
 from gradgap.sources.tf_private import tf
 

@@ -17,13 +17,14 @@ from rich.progress import Progress as ProgressBar
 from gradgap.cli import parity_keras
 from gradgap.cli.options import BindingOption, ImportOption, OpsOption, file_path, note, parse_ops, refuse_nan
 from gradgap.errors import GradGapError, require_known_ops
-from gradgap.parity import gate, onednn
+from gradgap.parity import gate
 from gradgap.parity.audit import audit
 from gradgap.parity.harness import DEFAULT_TIMEOUT
 from gradgap.parity.run import Progress, Subject, require_testable, run_parity
 from gradgap.report import parity as report
 from gradgap.sources import keras_records, records
 from gradgap.sources.binding import locate_binding, read_binding
+from gradgap.workers import onednn
 
 
 class Format(StrEnum):

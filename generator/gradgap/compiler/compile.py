@@ -7,16 +7,17 @@ from contextlib import ExitStack, contextmanager, redirect_stdout
 from functools import partial
 from typing import Any
 
-from gradgap.compiler import ir, recorder
-from gradgap.compiler.interception import intercepted
+from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Program
 from gradgap.compiler.library import Gradient, Library
-from gradgap.compiler.paths import NotCompilable
 from gradgap.compiler.rules import CORRECTIONS, RULES
 from gradgap.compiler.stubs import NEEDS_WHOLE_RUNTIME, reason_after_tracing, reason_before_tracing
-from gradgap.compiler.target import Target
-from gradgap.compiler.trace import trace_gradient, trace_helper
-from gradgap.compiler.users_view import import_ahead
+from gradgap.compiler.trace import recorder
+from gradgap.compiler.trace.function import trace_gradient, trace_helper
+from gradgap.compiler.trace.interception import intercepted
+from gradgap.compiler.trace.paths import NotCompilable
+from gradgap.compiler.trace.target import Target
+from gradgap.compiler.trace.users_view import import_ahead
 from gradgap.disagreements import correction_of
 from gradgap.model.op_def import CONTROL_FLOW, OpDef
 from gradgap.model.registry import TensorFlowRegistry

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from gradgap.compiler import ir
-from gradgap.compiler.fold import OPERATORS
 from gradgap.compiler.ir import Kind, Node, Program
+from gradgap.compiler.ir.fold import OPERATORS
 from gradgap.compiler.library import Library
 from gradgap.model.op_def import Arg, OpDef
 from gradgap.sources.tf_private import context, execute, tf

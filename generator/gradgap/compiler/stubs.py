@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gradgap.compiler.ir import Guard, walk
-from gradgap.compiler.paths import NOT_TRACED
+from gradgap.compiler.trace.paths import NOT_TRACED
 from gradgap.model.op_def import OpDef
 
 _ABOUT_A_SHAPE = re.compile("IndexError|ValueError: a shape|values to unpack|its Python function raises")

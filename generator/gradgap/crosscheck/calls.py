@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from gradgap.cases.steps import prepare, run_step, step_inputs
 from gradgap.compiler.interpret import Call, all_attrs
 from gradgap.model.case import Case
 from gradgap.model.op_def import INEXACT, TRAINABLE, Attr, OpDef
-from gradgap.parity.reference import prepare
-from gradgap.parity.steps import run_step, step_inputs
 from gradgap.sources.tf_private import tf
 
 

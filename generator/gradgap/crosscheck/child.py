@@ -11,7 +11,7 @@ from gradgap.compiler import ir
 from gradgap.compiler.library import Library
 from gradgap.crosscheck.results import Outcome, Trial
 from gradgap.model.case import Case
-from gradgap.parity.worker import REPLY_MARK, Worker, WorkerLost
+from gradgap.workers.worker import REPLY_MARK, Worker, WorkerLost
 
 _SECONDS_FOR_A_SAMPLE = 60
 

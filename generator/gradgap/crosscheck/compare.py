@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
+from gradgap.cases import tolerance
 from gradgap.compiler import ir
 from gradgap.compiler.interpret import Call, Refused, interpret
 from gradgap.compiler.ir import Program
 from gradgap.compiler.library import Library
-from gradgap.compiler.users_code import is_raised_by_user, place_of
+from gradgap.compiler.trace.users_code import is_raised_by_user, place_of
 from gradgap.crosscheck.calls import forward_call, python_gradients
 from gradgap.crosscheck.results import Outcome, Trial
 from gradgap.model.case import Case
-from gradgap.parity.cases import tolerance
 from gradgap.sources.tf_private import tf
 
 _SHOWN = 6  # elements of a tensor

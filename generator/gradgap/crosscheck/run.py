@@ -8,7 +8,7 @@ from typing import Any
 
 from gradgap.compiler.compile import compile_functions, link
 from gradgap.compiler.library import Gradient, Library
-from gradgap.compiler.paths import TRACING_ENDS
+from gradgap.compiler.trace.paths import TRACING_ENDS
 from gradgap.crosscheck.child import Child
 from gradgap.crosscheck.compare import compare
 from gradgap.crosscheck.results import Check, Outcome, Trial

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from gradgap.cases import cases_for
+from gradgap.cases.builder import Input, Op, Program, build_case
 from gradgap.errors import GradGapError
 from gradgap.model.case import Case
 from gradgap.model.op_def import INEXACT, Arg, Attr, OpDef
-from gradgap.parity.cases import cases_for
-from gradgap.parity.cases.builder import Input, Op, Program, build_case
 from gradgap.user_gradients import Example
 
 _GUESSES = 400

@@ -7,7 +7,7 @@ from typing import Any
 
 from gradgap.compiler import ir
 from gradgap.compiler.library import Gradient
-from gradgap.compiler.users_code import Reach
+from gradgap.compiler.trace.users_code import Reach
 from gradgap.crosscheck.changes import Change, Changes
 from gradgap.crosscheck.results import Check, Outcome, Trial
 from gradgap.crosscheck.samples import given_samples, guessed_samples

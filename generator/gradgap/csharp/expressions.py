@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node
-from gradgap.compiler.statements import Lambda
+from gradgap.compiler.lower.statements import Lambda
 from gradgap.csharp import syntax
 from gradgap.csharp.primitives import FORMS, INFIX, OPERATORS, OPPOSITES, Binds
 from gradgap.model.op_def import OpDef

@@ -8,8 +8,8 @@ from itertools import chain, count
 
 from gradgap.compiler import ir
 from gradgap.compiler.library import Gradient
-from gradgap.compiler.lowering import Lowered, Routine, lower, lower_helper
-from gradgap.compiler.statements import Block, flattened
+from gradgap.compiler.lower.lowering import Lowered, Routine, lower, lower_helper
+from gradgap.compiler.lower.statements import Block, flattened
 from gradgap.csharp import syntax
 from gradgap.csharp.expressions import SYSTEM, Callee, Target, Uses
 from gradgap.csharp.layout import INDENT, wrap, wrap_docs

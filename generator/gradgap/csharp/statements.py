@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from gradgap.compiler import ir
-from gradgap.compiler.arithmetic import ARITHMETIC
 from gradgap.compiler.ir import Kind, Node
-from gradgap.compiler.lowering import Routine
-from gradgap.compiler.statements import Assign, Block, If, Lambda, Let, Return, flattened, nodes
+from gradgap.compiler.lower.arithmetic import ARITHMETIC
+from gradgap.compiler.lower.lowering import Routine
+from gradgap.compiler.lower.statements import Assign, Block, If, Lambda, Let, Return, flattened, nodes
 from gradgap.csharp import syntax
 from gradgap.csharp.expressions import Callee, Expressions, Target, Uses
 from gradgap.csharp.layout import block, wrap

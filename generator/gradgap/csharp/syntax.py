@@ -6,7 +6,7 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from gradgap.compiler import ir
-from gradgap.compiler.naming import snake_case as snake_case
+from gradgap.compiler.lower.naming import snake_case as snake_case
 from gradgap.model.dtypes import DTYPES
 
 _KEYWORDS = frozenset(

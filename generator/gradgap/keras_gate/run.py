@@ -20,10 +20,10 @@ from gradgap.parity import gate
 from gradgap.parity.results import Comparison, Results
 from gradgap.parity.run import Progress
 from gradgap.parity.verdict import Failure
-from gradgap.parity.worker import Worker, WorkerLost
 from gradgap.sources.binding import read_binding
 from gradgap.sources.native import native_library
 from gradgap.text import read_text
+from gradgap.workers.worker import Worker, WorkerLost
 
 _LOUD = (FailureKind.THROWS, FailureKind.CRASHES, FailureKind.HANGS, FailureKind.NO_REFERENCE)
 

@@ -12,7 +12,7 @@ from gradgap.parity.results import MODES, Comparison, Results
 from gradgap.parity.run import stands_alone
 from gradgap.parity.snippet import snippet
 from gradgap.parity.verdict import describe_error, show, source_names
-from gradgap.parity.worker import WorkerLost
+from gradgap.workers.worker import WorkerLost
 
 _PLAINEST_FIRST = ("float32", "float64", "complex64", "complex128", "float16")
 # Differences are approximate, so they only have to tell a right answer from a wrong one.

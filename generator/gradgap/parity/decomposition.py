@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from gradgap.cases import tolerance
 from gradgap.model.case import Step
-from gradgap.parity.cases import tolerance
 from gradgap.sources.tf_private import tf
 
 _FAMILIES = (

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gradgap.cases import tolerance
 from gradgap.model.case import Case, Function, Step
-from gradgap.parity.cases import tolerance
 from gradgap.parity.evaluation import Evaluation, Moves, evaluate
 from gradgap.parity.outcome import Gradient, Reference
 from gradgap.parity.verdict import source_names

@@ -16,10 +16,10 @@ from gradgap.csharp.runtime import CORE, WITH_TAPE, project_sources, runtime_fil
 from gradgap.errors import GradGapError
 from gradgap.parity.outcome import Outcome
 from gradgap.parity.wire import decode_outcome
-from gradgap.parity.worker import Worker
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
+from gradgap.workers.worker import Worker
 
 _KEPT_BUILDS = 48  # more than one run of the tests makes
 

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gradgap.cases.steps import prepare
 from gradgap.model.case import Case
 from gradgap.parity.outcome import Gradient
-from gradgap.parity.reference import dense, forward, graph_session, prepare
+from gradgap.parity.reference import dense, forward, graph_session
 from gradgap.sources.tf_private import tf
 
 Moves = Mapping[int, NDArray[Any]]  # by position among the sources, and then the incoming gradients

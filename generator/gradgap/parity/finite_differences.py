@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gradgap.cases.steps import prepare
 from gradgap.model.case import Case
 from gradgap.parity.outcome import Gradient
-from gradgap.parity.reference import forward, prepare
+from gradgap.parity.reference import forward
 from gradgap.sources.tf_private import tf
 
 _STEP = 1e-6

@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from gradgap.cases.steps import call, step_inputs
 from gradgap.model.case import Case, Function, Ref, Step
 from gradgap.parity.outcome import FunctionLibrary
-from gradgap.parity.steps import call, step_inputs
 from gradgap.sources.tf_private import tf
 
 

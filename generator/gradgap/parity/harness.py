@@ -7,18 +7,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+from gradgap.cases import ops_with_cases
 from gradgap.model.case import Case
 from gradgap.model.op_def import OpDef
 from gradgap.model.results import FailureKind
-from gradgap.parity.cases import ops_with_cases
 from gradgap.parity.dotnet_side import DotnetSide, Setup
 from gradgap.parity.outcome import Reference
 from gradgap.parity.python_side import NoReference, PythonSide
 from gradgap.parity.results import BINDING_MODES, MODES, TAPES, Comparison
 from gradgap.parity.verdict import Failure, describe_error, judge
 from gradgap.parity.wire import encode_case
-from gradgap.parity.worker import WorkerLost
 from gradgap.sources.dotnet import Dotnet
+from gradgap.workers.worker import WorkerLost
 
 DEFAULT_TIMEOUT = 60.0
 _MOST_RUNNERS = 2

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from gradgap.model.case import Case
-from gradgap.parity import onednn
 from gradgap.parity.outcome import Gradient, Reference
-from gradgap.parity.worker import ENVIRONMENT, REPLY_MARK, Worker
+from gradgap.workers import onednn
+from gradgap.workers.worker import ENVIRONMENT, REPLY_MARK, Worker
 
 
 class NoReference(Exception):

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gradgap.cases.steps import prepare, run_step
 from gradgap.model.case import Case, Ref
 from gradgap.parity.decomposition import DECOMPOSABLE, differentiable
 from gradgap.parity.function_library import function_library
 from gradgap.parity.outcome import Gradient, Outcome, Reference
-from gradgap.parity.steps import run_step
 from gradgap.sources.tensorflow import new_graph
 from gradgap.sources.tf_private import tf
 
@@ -120,17 +120,6 @@ def _in_graph(case: Case, rng: np.random.Generator, session: Any) -> Reference:
 
 def _placeholder_like(tensor: Any) -> Any:
     return tf.compat.v1.placeholder(tensor.dtype.base_dtype, tensor.shape)
-
-
-def prepare(case: Case, inputs: Mapping[str, NDArray[Any]]) -> dict[Ref, Any]:
-    """The inputs as tensors and variables, and the results of the set-up steps."""
-    values = {
-        name: tf.Variable(array) if name in case.variables else tf.constant(array)
-        for name, array in inputs.items()
-    }
-    for index in range(case.setup):
-        run_step(index, case.steps[index], values)
-    return values
 
 
 def forward(case: Case, values: dict[Ref, Any], *, decomposed: bool = False) -> list[Any]:

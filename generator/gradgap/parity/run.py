@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gradgap import paths
+from gradgap.cases import WITHOUT_CASES, cases_for, ops_with_cases
 from gradgap.errors import GradGapError
 from gradgap.generate import generate, users_own
 from gradgap.model.case import Case
 from gradgap.model.registry import BindingRegistry, TensorFlowRegistry
 from gradgap.model.results import Treatment
-from gradgap.parity.cases import WITHOUT_CASES, cases_for, ops_with_cases
 from gradgap.parity.dotnet_side import Setup, build_runner, read_sources
 from gradgap.parity.harness import DEFAULT_TIMEOUT, Harness
 from gradgap.parity.results import Comparison, Results

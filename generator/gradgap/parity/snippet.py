@@ -10,9 +10,9 @@ from gradgap.csharp import syntax
 from gradgap.csharp.templates import render
 from gradgap.model.case import Case, Ref, Step
 from gradgap.model.op_def import OpDef
-from gradgap.parity import onednn
 from gradgap.parity.outcome import Reference
 from gradgap.parity.results import EAGER
+from gradgap.workers import onednn
 
 _ELEMENTS = {"float32": "float", "float64": "double", "int32": "int", "int64": "long", "bool": "bool"}
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gradgap.cases import tolerance
 from gradgap.model.case import Case
 from gradgap.model.results import FailureKind
-from gradgap.parity.cases import tolerance
 from gradgap.parity.outcome import Gradient, Outcome
 
 _DISABLED = "Gradient explicitly disabled. Reason: "

@@ -9,9 +9,9 @@ import numpy as np
 from gradgap.model.case import Case, Function
 from gradgap.model.dtypes import DTYPES
 from gradgap.model.op_def import OpDef
-from gradgap.parity import onednn
 from gradgap.parity.outcome import Gradient, Outcome, Reference
-from gradgap.parity.worker import ENVIRONMENT
+from gradgap.workers import onednn
+from gradgap.workers.worker import ENVIRONMENT
 
 _DTYPE_NAMES = {dtype.number: name for name, dtype in DTYPES.items()}
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gradgap.cases import ops_with_cases
 from gradgap.model.results import Audit, Baseline, Finding
-from gradgap.parity.cases import ops_with_cases
 from gradgap.parity.results import Comparison, Results
 from gradgap.parity.run import Subject, run_parity
 from gradgap.sources import records

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gradgap.cases import WITHOUT_CASES, ops_with_cases
 from gradgap.csharp.templates import render
-from gradgap.parity.cases import WITHOUT_CASES, ops_with_cases
 from gradgap.parity.results import Comparison
 from gradgap.patch.evidence import Evidence
 from gradgap.patch.plan import Action, Patched, Plan

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gradgap.cases import cases_for, ops_with_cases
 from gradgap.model.case import Case
 from gradgap.model.op_def import OpDef
 from gradgap.model.results import Finding
-from gradgap.parity.cases import cases_for, ops_with_cases
 from gradgap.parity.results import EAGER
 
 _MOST_REAL = 4

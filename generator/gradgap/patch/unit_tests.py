@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gradgap import paths
+from gradgap.cases import tolerance
 from gradgap.csharp import syntax
 from gradgap.csharp.layout import INDENT, wrap
 from gradgap.csharp.templates import render
@@ -16,7 +17,6 @@ from gradgap.errors import GradGapError
 from gradgap.model.case import Ref, Step
 from gradgap.model.op_def import OpDef
 from gradgap.model.registry import TensorFlowRegistry
-from gradgap.parity.cases import tolerance
 from gradgap.parity.outcome import Gradient
 from gradgap.parity.results import EAGER
 from gradgap.parity.snippet import attr_literal, tensor_literal

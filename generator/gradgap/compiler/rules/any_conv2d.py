@@ -7,7 +7,7 @@ use the forward op alone, their own gradients come back here, to any order.
 from typing import Any
 
 from gradgap.compiler import ir
-from gradgap.compiler.helpers import INDICES, shared
+from gradgap.compiler.trace.helpers import INDICES, shared
 from gradgap.sources.tf_private import tf
 
 _INTS = "list(int)"

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from gradgap.compiler.helpers import reduced_shape, unbroadcast
-from gradgap.compiler.recorder import record_op
 from gradgap.compiler.rules.table import rule
+from gradgap.compiler.trace.helpers import reduced_shape, unbroadcast
+from gradgap.compiler.trace.recorder import record_op
 from gradgap.sources.tf_private import tf
 
 _READS_EVERY_DTYPE = "TensorFlow's function reads the dtype of every item of a list"

@@ -3,8 +3,8 @@
 from typing import Any
 
 from gradgap.compiler import ir
-from gradgap.compiler.helpers import shared
 from gradgap.compiler.rules.table import rule
+from gradgap.compiler.trace.helpers import shared
 from gradgap.sources.tf_private import tf
 
 

@@ -6,11 +6,11 @@ Conv3D and Conv2D's backward ops need none: TensorFlow's gradient runs wherever 
 from typing import Any
 
 from gradgap.compiler import ir
-from gradgap.compiler.helpers import require, shared
-from gradgap.compiler.paths import decide
 from gradgap.compiler.rules.any_conv2d import conv_filter_grad, conv_input_grad, spatial
 from gradgap.compiler.rules.table import rule
-from gradgap.compiler.symbols import Shape
+from gradgap.compiler.trace.helpers import require, shared
+from gradgap.compiler.trace.paths import decide
+from gradgap.compiler.trace.sequences import Shape
 from gradgap.sources.tf_private import tf
 
 _UNDILATED = [1, 1, 1, 1]

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from gradgap.compiler.helpers import prune
 from gradgap.compiler.rules.table import rule
+from gradgap.compiler.trace.helpers import prune
 from gradgap.sources.tf_private import tf
 
 _READS_HANDLES = "TensorFlow's function reads a sparse matrix's dtype from graph-only handle data"

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from gradgap.compiler.helpers import shared
 from gradgap.compiler.ir import TENSOR
 from gradgap.compiler.rules.table import rule
+from gradgap.compiler.trace.helpers import shared
 from gradgap.sources.tf_private import tf
 
 _ELLIPSIS = "..."

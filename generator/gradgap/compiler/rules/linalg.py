@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from gradgap.compiler.helpers import require
 from gradgap.compiler.rules.table import rule
+from gradgap.compiler.trace.helpers import require
 from gradgap.sources.tf_private import tf
 
 _NEEDS_SIZES = "TensorFlow's function needs the matrix sizes when the graph is built"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from gradgap.cases import cases_for
 from gradgap.diagnose.fixes import fix_in_binding
 from gradgap.diagnose.knowledge import Knowledge, State
 from gradgap.diagnose.scan.analysis import Analysis
@@ -14,7 +15,6 @@ from gradgap.model.case import Case
 from gradgap.model.op_def import OpDef
 from gradgap.model.registry import BindingRegistry
 from gradgap.model.results import Finding
-from gradgap.parity.cases import cases_for
 from gradgap.sources.tensorflow import find_op_def
 from gradgap.sources.tf_private import gradient_registry
 

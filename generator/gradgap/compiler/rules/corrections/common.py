@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import reduce, wraps
 from typing import Any
 
-from gradgap.compiler import helpers, ir
-from gradgap.compiler.paths import decide
-from gradgap.compiler.tensors import TracedTensor
+from gradgap.compiler import ir
+from gradgap.compiler.trace import helpers
+from gradgap.compiler.trace.paths import decide
+from gradgap.compiler.trace.tensors import TracedTensor
 from gradgap.model.op_def import COMPLEXES
 from gradgap.sources.tf_private import tf
 

@@ -1,0 +1,1 @@
+"""From traced paths to one short program."""

@@ -1,0 +1,1 @@
+"""Runs a Python function on stand-ins that record what it does, once for each path."""
