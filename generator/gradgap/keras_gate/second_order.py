@@ -20,7 +20,7 @@ _RESIZE = tf.image.resize
 
 def _direction(number: int, shape: Sequence[int]) -> NDArray[np.float64]:
     """templates/keras/Runner.cs has the same."""
-    return np.cos(number + np.arange(np.prod(shape, dtype=int), dtype=float) ** 2).reshape(shape)
+    return np.reshape(np.cos(number + np.arange(np.prod(shape, dtype=int), dtype=float) ** 2), shape)
 
 
 def _resize(images: Any, size: Any, **options: Any) -> Any:
