@@ -51,7 +51,15 @@ namespace GradGap.Keras
 
         public static Tensor Where(Tensor condition, Tensor a, Tensor b) => Run("SelectV2", condition, a, b);
 
-        public static Tensor Read(IVariableV1 variable) => variable?.AsTensor();
+        /// <summary>The binding's own read goes through its stack of tapes, and throws if another thread opens one just then.</summary>
+        public static Tensor Read(IVariableV1 variable)
+        {
+            if (variable is not ResourceVariable { Trainable: true, Handle: Tensorflow.Eager.EagerTensor } || !tf.Context.executing_eagerly()
+                || ops.get_default_graph() is Tensorflow.Graphs.FuncGraph)
+                return variable?.AsTensor();
+            Recorder.Current.Announce(variable);
+            return With("ReadVariableOp", new[] { variable.Handle }, "dtype", variable.dtype);
+        }
 
         /// <summary>One number for each of <paramref name="count"/> axes, from one or from all.</summary>
         public static long[] Dims(Shape given, int count, string option)

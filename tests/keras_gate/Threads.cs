@@ -16,7 +16,12 @@ using static Tensorflow.KerasApi;
 /// <summary>Models on other threads than the one that built them, and beside other threads' work.</summary>
 static class Threads
 {
-    static Task<T> Begin<T>(Func<T> work) => Task.Factory.StartNew(work, TaskCreationOptions.LongRunning);
+    /// <summary>On a thread that has nothing to do with this one.</summary>
+    static Task<T> Begin<T>(Func<T> work)
+    {
+        using var apart = ExecutionContext.SuppressFlow();
+        return Task.Factory.StartNew(work, TaskCreationOptions.LongRunning);
+    }
 
     static T Here<T>(bool here, Func<T> work) => here ? work() : Begin(work).Result;
 
@@ -137,16 +142,37 @@ static class Threads
         return new[] { Numbers(tape.gradient(square * w.AsTensor(), w)), losses, Weights(model) };
     }
 
-    /// <summary>A fit, and some work over and over on another model: side by side, or one after the other.</summary>
-    public static object Beside(string kind, bool alone, int rounds)
+    /// <summary>A compiled step that assigns, called on the thread that made the variable and then on another.</summary>
+    public static object CompiledAssignment()
     {
-        var (model, other) = (Model("Adam", new Scaling()), Model("RMSprop", new Scaling()));
+        var w = tf.Variable(1f);
+        var step = GradGap.Functions.compile((Tensor x) => w.assign(w.AsTensor() + x));
+        for (var i = 0; i < 3; i++)
+            step(tf.constant(1f));
+        Begin(() => Enumerable.Range(0, 3).Select(_ => step(tf.constant(10f))).ToArray()).Wait();
+        return w.AsTensor();
+    }
+
+    /// <summary>A step that throws leaves no tape open, and holds up no other thread.</summary>
+    public static object AfterAnError(bool throws)
+    {
+        var model = Model("Adam", new Pausing(() => throw new TimeoutException()));
+        var error = throws ? Scenarios.Outcome(() => Fit(model)) : null;
+        return (error, tf.GetTapeSet().Count, Begin(() => Fit(Model("Adam"))).Result);
+    }
+
+    /// <summary>A fit, and some work over and over on another model: side by side, or one after the other.</summary>
+    public static object Beside(string kind, bool alone, int rounds, bool ownLayers)
+    {
+        ILayer Middle() => ownLayers ? new Scaling() : keras.layers.LayerNormalization(-1);
+        var (model, other) = (Model("Adam", Middle()), Model("RMSprop", Middle()));
         var fitting = Begin(() => Fit(model, rounds));
         if (alone)
             fitting.Wait();
         var results = Enumerable.Range(0, rounds).Select(_ => Work(kind, other)).ToArray();
         while (kind != "fit" && !fitting.IsCompleted)
-            results[0] = Work(kind, other);
+            if (Work(kind, other) is float[] again && !again.SequenceEqual((float[])results[0]))
+                return "a result changed";
         return results.Append(fitting.Result).Append(Weights(model)).Append(Weights(other)).ToArray();
     }
 }

@@ -16,7 +16,7 @@ namespace GradGap
 
         readonly Remade<FunctionDef> _definition;
         readonly NativeFunction[] _callees;
-        readonly Tensor[] _captures, _gathered;
+        readonly Tensor[] _captures, _gathered, _assignable;
         readonly IVariableV1[] _trainable;
         readonly Lazy<FunctionalOp> _differentiable;
         readonly Lazy<Variant> _plain, _withXla;
@@ -26,6 +26,7 @@ namespace GradGap
             (_definition, _captures, _gathered) =
                 (Remade.From(definition), trace.Captures.Select(each => each.Tensor).ToArray(), trace.Gathered.ToArray());
             _callees = NativeFunction.CalledBy(definition.NodeDef);
+            _assignable = Assigns(definition, _callees) ? Array.FindAll(_captures, each => each.dtype == TF_DataType.TF_RESOURCE) : new Tensor[0];
             var isSmall = trace.MostElements < LeastElementsWorthThreads;
             // It has held the callees until now.
             GC.KeepAlive(trace);
@@ -34,6 +35,9 @@ namespace GradGap
             _differentiable = new(() => FunctionalOp.Call(NativeFunction.Of(Reseeded(_definition.Value), ReseededCallee)));
             (_plain, _withXla) = (new(() => new Variant(_definition.Value, isSmall)), new(() => new Variant(_definition.Value, false)));
         }
+
+        /// <summary>A function's assignment to a variable of another thread's context would be lost.</summary>
+        public bool CanRunHere => !Array.Exists(_assignable, EagerContexts.IsForeign);
 
         /// <summary>Tells the open tapes that a call is about to read them. False when there is no tape.</summary>
         public bool AnnounceVariables()
@@ -70,6 +74,9 @@ namespace GradGap
                 node.Attr["seed2"] = AttrValues.ToProto(1L + random.Next());
             return copy;
         }
+
+        static bool Assigns(FunctionDef definition, NativeFunction[] callees)
+            => definition.NodeDef.Any(node => node.Op == "AssignVariableOp") || callees.Any(callee => Assigns(callee.Definition, callee.Callees));
 
         static bool HasSeeds(NativeFunction function) => function.Effects == Effects.DrawsOrWrites
             && (function.Definition.NodeDef.Any(IsSeeded) || function.Callees.Any(HasSeeds));

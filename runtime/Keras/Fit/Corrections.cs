@@ -15,6 +15,7 @@ namespace GradGap.Keras
         public override Func<FastPathOpExecInfo, Tensor[]> Around(Func<FastPathOpExecInfo, Tensor[]> run) => op => op.op_name switch
         {
             "IteratorGetNext" => _step.TakeBatch(op, run),
+            "ExpandDims" => _step.Expand(op, run),
             "StridedSlice" or "Cast" or "Sum" => _step.FollowBatchSize(op, run),
             "Mul" => _step.TryReport(op, run) ?? _weighing.TryWeigh(op) ?? run(op),
             "Sqrt" or "Add" or "AddV2" => _optimizers.MoveEpsilon(op, run),

@@ -15,7 +15,7 @@ namespace GradGap.Keras
     /// </summary>
     internal sealed class FitStep
     {
-        readonly List<Tensor> _penalties = new();
+        readonly List<Tensor> _penalties = new(), _vectors = new();
         readonly HashSet<IVariableV1> _penalised = new();
         bool _isOpen, _ignoresMask;
         Tensor _loss, _batchSize;
@@ -57,7 +57,25 @@ namespace GradGap.Keras
             Forget();
             (_isOpen, _ignoresMask, _batchSize) = (purpose != Purpose.Other, false, null);
             Slips.Begin(isTraining: purpose == Purpose.Training);
-            return run(op);
+            _vectors.Clear();
+            var batch = run(op);
+            if (purpose == Purpose.Training)
+            {
+                _vectors.AddRange(batch.Where(each => each.rank == 1));
+                if (_vectors.Count == 0)
+                    TapeStack.ExpectPrivateTape();
+            }
+            return batch;
+        }
+
+        /// <summary>fit gives each vector of its batch a second axis, and then opens the tape that all threads would share.</summary>
+        public Tensor[] Expand(FastPathOpExecInfo op, Func<FastPathOpExecInfo, Tensor[]> run)
+        {
+            var isLast = _vectors.Count > 0 && _vectors.RemoveAll(each => ReferenceEquals(each, op.args[0])) > 0 && _vectors.Count == 0;
+            var outputs = run(op);
+            if (isLast)
+                TapeStack.ExpectPrivateTape();
+            return outputs;
         }
 
         /// <summary>The model weights its loss by the batch's size, which it slices from a shape, casts, and sums.</summary>
@@ -70,6 +88,8 @@ namespace GradGap.Keras
             if (_isOpen || !isOfSize || op.op_name != "Sum")
                 return outputs;
             _batchSize = null;
+            if (_loss is not null)
+                TapeStack.ExpectPrivateGradient();
             // Of losses that are not reduced, Python reports the mean, and weights each by the batch's size.
             return _lossCount == 1 ? outputs : new[] { outputs[0] * Like(_lossCount, outputs[0]) };
         }

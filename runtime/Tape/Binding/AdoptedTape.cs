@@ -85,7 +85,7 @@ namespace GradGap
             }
         }
 
-        static bool IsPersistent(ITape original) => (bool)NonPublic.TapeIsPersistent.GetValue(original);
+        internal static bool IsPersistent(ITape original) => (bool)NonPublic.TapeIsPersistent.GetValue(original);
 
         static Dictionary<long, long> Watched(ITape original) => (Dictionary<long, long>)NonPublic.TapeTensors.GetValue(original);
 

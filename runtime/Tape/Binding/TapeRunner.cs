@@ -136,9 +136,6 @@ namespace GradGap
 
         public new Tensor[] TFE_TapeGradient(
             ITape tape, Tensor[] targets, Tensor[] sources, List<Tensor> seeds, Tensor[] rawSources, string unconnected)
-            => tape is VariableListener
-                ? throw new InvalidOperationException("Stack empty.")
-                : TapeStack.Adopt(tape).Gradients(
-                    _stages.Targets(targets), sources, seeds is { Count: > 0 } ? seeds.ToArray() : null, unconnected);
+            => TapeStack.ToDifferentiate(tape).Gradients(_stages.Targets(targets), sources, seeds is { Count: > 0 } ? seeds.ToArray() : null, unconnected);
     }
 }

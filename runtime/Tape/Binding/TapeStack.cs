@@ -12,7 +12,7 @@ namespace GradGap
     /// The binding's one stack of tapes, which all threads go through without a lock. So it is never changed here,
     /// only exchanged for a new one. A tape on it is adopted when it is first used.
     /// </summary>
-    internal static class TapeStack
+    internal static partial class TapeStack
     {
         static readonly object Changing = new();
         // A persistent tape stays on the stack while its user holds it too.
@@ -21,8 +21,9 @@ namespace GradGap
         static VariableListener _listener;
         static volatile Stack<ITape> _stack = new();
         static volatile int _listening;
+        static volatile bool _isReplacing;
 
-        public static bool IsEmpty => _stack.Count == 0;
+        public static bool IsEmpty => !_isReplacing && _stack.Count == 0;
 
         public static void Install()
         {
@@ -38,13 +39,18 @@ namespace GradGap
         /// <summary>The binding's open tapes, innermost first.</summary>
         public static ITape[] Tapes()
         {
+            Settle();
+            return Snapshot(_stack);
+        }
+
+        static ITape[] Snapshot(Stack<ITape> stack)
+        {
             for (var attempt = 1; ; attempt++)
                 try
                 {
-                    var stack = _stack;
                     return stack.Count == 0 || (stack.Count == 1 && stack.Peek() == _listener)
                         ? Array.Empty<ITape>()
-                        : Array.FindAll(stack.ToArray(), tape => tape is not (null or VariableListener));
+                        : Array.FindAll(stack.ToArray(), tape => tape is not (null or VariableListener or DecoyTape));
                 }
                 catch (Exception error) when (attempt < 100 && error is IndexOutOfRangeException or InvalidOperationException)
                 {
@@ -60,14 +66,19 @@ namespace GradGap
         public static IDisposable ListenForVariables()
         {
             Count(+1);
+            Settle();
+            // What this thread read before is no concern of the new tape's.
+            if (!Recorder.Current.IsOn)
+                Mine.EmptyMoments = _emptyMoments;
             return new Scope(() => Count(-1));
         }
 
-        /// <summary>Puts the listener back after a direct call of Dispose() emptied the stack. False if it had to.</summary>
+        /// <summary>Puts the listener back after a direct call of Dispose() emptied the stack. False if it may have missed a read.</summary>
         public static bool KeepListening()
         {
+            var hasHeardAll = AnnounceMissed();
             if (_listening == 0 || _stack.Contains(_listener))
-                return true;
+                return hasHeardAll || _listening == 0;
             Exchange(tapes => tapes);
             return false;
         }
@@ -125,21 +136,45 @@ namespace GradGap
         {
             lock (Changing)
             {
-                var (tapes, stack) = (change(Tapes()), new AdoptingStack());
+                Settle();
+                Replace(change, isShown: _moment is null);
+            }
+        }
+
+        static void Replace(Func<ITape[], ITape[]> change, bool isShown)
+        {
+            var old = _stack;
+            _isReplacing = true;
+            // The binding may push or pop on another thread until the new stack is in place.
+            for (var count = -1; count != old.Count;)
+            {
+                count = old.Count;
+                var (tapes, stack) = (change(Snapshot(old)), new AdoptingStack());
                 if (_listening > 0)
                     stack.Push(_listener);
                 for (var i = tapes.Length - 1; i >= 0; i--)
                     stack.Push(tapes[i]);
-                foreach (var owner in _owners)
-                    NonPublic.TapeStack.SetValue(owner, stack);
+                if (isShown)
+                    Show(stack);
                 _stack = stack;
             }
+            _isReplacing = false;
+        }
+
+        static void Show(Stack<ITape> stack)
+        {
+            foreach (var owner in _owners)
+                NonPublic.TapeStack.SetValue(owner, stack);
         }
 
         /// <summary>What tf.GradientTape() returns. The end of its using block ends the binding's tapes, and not the listener.</summary>
         sealed class Owner : Tensorflow.Gradients.GradientTape, IDisposable
         {
-            void IDisposable.Dispose() => Exchange(_ => Array.Empty<ITape>());
+            void IDisposable.Dispose()
+            {
+                if (!EndPrivateTape())
+                    Exchange(_ => Array.Empty<ITape>());
+            }
         }
 
         /// <summary>
