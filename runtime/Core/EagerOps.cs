@@ -44,9 +44,9 @@ namespace GradGap
         {
             if (call.Instead is { } instead)
                 return instead(call.Inputs);
-            var context = tf.Context;
+            var (context, status) = (tf.Context, NativeStatus.Handle);
             var op = ReusedOp(context, call.Signature.Name, (handle, name) => c_api.TFE_NewOp(handle, name, NativeStatus.Handle));
-            c_api.TFE_OpReset(op, call.Signature.Name, context.DeviceName, NativeStatus.Handle);
+            c_api.TFE_OpReset(op, call.Signature.Name, context.DeviceName, status);
             NativeStatus.Check();
 
             void SetAttr(string name, object value)
@@ -86,12 +86,12 @@ namespace GradGap
                 // An NDArray that was made in graph mode has no eager handle.
                 var handle = input.EagerTensorHandle
                     ?? ConstantTensors.FromBytes(ConstantTensors.BytesOf(input), input.shape.dims, input.DType()).EagerTensorHandle;
-                c_api.TFE_OpAddInput(op, handle, NativeStatus.Handle);
+                c_api.TFE_OpAddInput(op, handle, status);
                 NativeStatus.Check();
             }
 
             var handles = NewArray(call.OutputCount(), tensor => tensor.EagerTensorHandle);
-            c_api.TFE_Execute(op, handles, out _, NativeStatus.Handle);
+            c_api.TFE_Execute(op, handles, out _, status);
             NativeStatus.Check();
             var outputs = new Tensor[handles.Length];
             for (var i = 0; i < handles.Length; i++)

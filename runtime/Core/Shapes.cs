@@ -25,9 +25,10 @@ namespace GradGap
         /// <summary>The sizes that an eager tensor has in this call.</summary>
         public static long[] ActualDims(Tensor tensor)
         {
-            var dims = new long[c_api.TFE_TensorHandleNumDims(tensor.EagerTensorHandle, NativeStatus.Handle)];
+            var status = NativeStatus.Handle;
+            var dims = new long[c_api.TFE_TensorHandleNumDims(tensor.EagerTensorHandle, status)];
             for (var i = 0; i < dims.Length; i++)
-                dims[i] = c_api.TFE_TensorHandleDim(tensor.EagerTensorHandle, i, NativeStatus.Handle);
+                dims[i] = c_api.TFE_TensorHandleDim(tensor.EagerTensorHandle, i, status);
             NativeStatus.Check();
             return dims;
         }

@@ -1,4 +1,5 @@
 using System;
+using System.Runtime.CompilerServices;
 using System.Threading;
 
 namespace GradGap
@@ -9,18 +10,20 @@ namespace GradGap
         [ThreadStatic] static ThreadContext _current;
         static int _kinds;
 
-        object[] _parts = new object[16];
+        object[] _parts = new object[32];
 
         public static ThreadContext Current => _current ??= new ThreadContext();
 
         /// <summary>This thread's one object of a class, made on first use.</summary>
-        public T Part<T>() where T : class, new()
+        // Inlined, its place is a constant. Each op asks for a dozen parts.
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public T Part<T>() where T : class, new() => Kind<T>.Place < _parts.Length && _parts[Kind<T>.Place] is T known ? known : Make<T>();
+
+        T Make<T>() where T : class, new()
         {
             var place = Kind<T>.Place;
             if (place >= _parts.Length)
                 Array.Resize(ref _parts, 2 * place);
-            if (_parts[place] is T known)
-                return known;
             // Its constructor may ask for other parts, and so replace the array.
             var made = new T();
             _parts[place] = made;

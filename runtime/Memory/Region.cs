@@ -15,6 +15,7 @@ namespace GradGap
 
         // Weak, so that a block that is never closed ends with its thread.
         static volatile (ThreadContext Owner, WeakReference<Region> Region)[] _open = { };
+        static volatile ThreadContext _onlyOwner;
 
         readonly ThreadContext _owner = ThreadContext.Current;
         volatile OpElsewhere _hear;
@@ -25,36 +26,29 @@ namespace GradGap
         public Region(OpElsewhere hear, object subject = null)
         {
             (_hear, _subject) = (hear, subject);
-            Inherited.Value = Values.Join(Array.FindAll(Inherited.Value ?? Array.Empty<Region>(), each => each._hear is not null), new[] { this });
+            Inherited.Value = Appended(Array.FindAll(Inherited.Value ?? Array.Empty<Region>(), each => each._hear is not null), this);
             lock (Changing)
-                _open = Values.Join(_open, new[] { (_owner, new WeakReference<Region>(this)) });
+                Exchange(Appended(_open, (_owner, new WeakReference<Region>(this))));
         }
 
-        public static bool IsAnyElsewhere
-        {
-            get
-            {
-                foreach (var (owner, _) in _open)
-                    if (owner != ThreadContext.Current)
-                        return true;
-                return false;
-            }
-        }
+        public static bool IsAnyElsewhere => _open.Length > 0 && _onlyOwner != ThreadContext.Current;
 
         /// <summary>The subjects of the regions on other threads that started this thread's work.</summary>
         public static T[] Spawning<T>()
         {
             var found = Array.Empty<T>();
-            if (IsAnyElsewhere && Inherited.Value is { } regions)
+            if (Inherited.Value is { } regions)
                 foreach (var region in regions)
                     if (region._owner != ThreadContext.Current && region._subject is T subject)
-                        found = Values.Join(found, new[] { subject });
+                        found = Appended(found, subject);
             return found;
         }
 
         /// <summary>Tells the regions of the other threads about an op of this one.</summary>
         public static Tensor[] Tell(string op, Tensor[] inputs, Tensor[] outputs)
         {
+            if (!IsAnyElsewhere)
+                return outputs;
             foreach (var (owner, weak) in _open)
                 if (owner != ThreadContext.Current && weak.TryGetTarget(out var region))
                     region._hear?.Invoke(op, inputs, outputs, Inherited.Value is { } inherited && Array.IndexOf(inherited, region) >= 0);
@@ -66,7 +60,17 @@ namespace GradGap
         {
             (_hear, _subject) = (null, null);
             lock (Changing)
-                _open = Array.FindAll(_open, each => each.Region.TryGetTarget(out var region) && region != this);
+                Exchange(Array.FindAll(_open, each => each.Region.TryGetTarget(out var region) && region != this));
+        }
+
+        static void Exchange((ThreadContext Owner, WeakReference<Region> Region)[] open)
+            => (_onlyOwner, _open) = (open.Length > 0 && Array.TrueForAll(open, each => each.Owner == open[0].Owner) ? open[0].Owner : null, open);
+
+        static T[] Appended<T>(T[] items, T last)
+        {
+            Array.Resize(ref items, items.Length + 1);
+            items[items.Length - 1] = last;
+            return items;
         }
     }
 }

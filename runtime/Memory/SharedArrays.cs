@@ -56,7 +56,13 @@ namespace GradGap
             return kept;
         }
 
-        public static Tensor[] Kept(Tensor[] tensors) => Array.Exists(tensors, IsShared) ? Array.ConvertAll(tensors, Kept) : tensors;
+        public static Tensor[] Kept(Tensor[] tensors)
+        {
+            foreach (var tensor in tensors)
+                if (IsShared(tensor))
+                    return Array.ConvertAll(tensors, Kept);
+            return tensors;
+        }
 
         /// <summary>The same for an op that no tape or trace sees.</summary>
         public static Tensor Unshared(Tensor tensor) => IsShared(tensor) ? Copy(tensor) : tensor;

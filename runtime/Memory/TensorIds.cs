@@ -9,7 +9,7 @@ namespace GradGap
     {
         static readonly object Numbering = new();
 
-        public static long[] Of(Tensor[] tensors) => Array.ConvertAll(tensors, Of);
+        public static long[] Of(Tensor[] tensors) => Array.ConvertAll(tensors, static each => Of(each));
 
         public static long Of(Tensor tensor)
         {

@@ -86,9 +86,14 @@ namespace GradGap
 
         public static Tensor Cast(Tensor tensor, TF_DataType dtype) => Execute("Cast", new object[] { tensor }, "DstT", dtype)[0];
 
-        static Tensor Filled(Tensor like, long value) => Filled(
-            like.op is null && Shapes.HasStaticShape(like) ? CachedOps.Vector(Shapes.KnownDims(like)) : Execute("Shape", like),
-            value, like.DType());
+        static Tensor Filled(Tensor like, long value)
+        {
+            var dims = like.op is null && Shapes.HasStaticShape(like) ? Shapes.KnownDims(like) : null;
+            // Most targets are scalars, which need no op.
+            return dims is { Length: 0 }
+                ? CachedOps.Constant(value, like.DType())
+                : Filled(dims is null ? Execute("Shape", like) : CachedOps.Vector(dims), value, like.DType());
+        }
 
         static Tensor Filled(Tensor shape, long value, TF_DataType dtype) => Execute("Fill", shape, CachedOps.Constant(value, dtype));
     }

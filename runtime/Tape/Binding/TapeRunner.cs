@@ -38,7 +38,7 @@ namespace GradGap
         Tensor[] RunOp(FastPathOpExecInfo info)
         {
             // Another thread's listener alone makes the binding go through its stack, which is not safe while that changes.
-            if (TapeStack.IsEmpty && !_recorder.IsOn && !AnyCpuConvolution.Takes(info.op_name) && !Array.Exists(info.args, IsOurs)
+            if (TapeStack.IsEmpty && !_recorder.IsOn && !AnyCpuConvolution.Takes(info.op_name) && !Array.Exists(info.args, static each => IsOurs(each))
                 && !EagerContexts.Takes(info.op_name) && !Region.IsAnyElsewhere)
                 return RunInBinding(info);
             var op = new BindingOp(info);

@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Concurrent;
-using System.Reflection;
 using Tensorflow;
 
 namespace GradGap
@@ -9,11 +8,12 @@ namespace GradGap
     internal static class KnownVariables
     {
         static readonly ConcurrentDictionary<long, WeakReference<IVariableV1>> ByHandle = new();
-        static readonly PropertyInfo Trainable = typeof(IVariableV1).GetProperty("Trainable");
+        static readonly Func<IVariableV1, bool> Trainable
+            = (Func<IVariableV1, bool>)typeof(IVariableV1).GetProperty("Trainable")?.GetMethod.CreateDelegate(typeof(Func<IVariableV1, bool>));
         static int _sweepAt = 1024;
 
         // By name, so that this compiles against releases that lack it.
-        public static bool IsTrainable(this IVariableV1 variable) => variable is not null && (bool)Trainable.GetValue(variable);
+        public static bool IsTrainable(this IVariableV1 variable) => variable is not null && Trainable(variable);
 
         public static IVariableV1 Find(long handle)
             => ByHandle.TryGetValue(handle, out var weak) && weak.TryGetTarget(out var variable) ? variable : null;

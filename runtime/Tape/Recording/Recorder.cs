@@ -17,10 +17,10 @@ namespace GradGap
         public static Recorder Current => ThreadContext.Current.Part<Recorder>();
 
         /// <summary>Whether anything listens to this thread.</summary>
-        public bool IsOn => Ours.Length > 0 || _observers.Count > 0 || TapeStack.Tapes().Length > 0;
+        public bool IsOn => _open.Length > 0 || _observers.Count > 0 || TapeStack.Tapes().Length > 0 || Ours.Length > 0;
 
         // The tapes that started this thread's work come before those that it opened itself.
-        Recording[] Ours => Region.Spawning<Recording>() is { Length: > 0 } spawning ? Values.Join(spawning, _open) : _open;
+        Recording[] Ours => Region.IsAnyElsewhere && Region.Spawning<Recording>() is { Length: > 0 } spawning ? Values.Join(spawning, _open) : _open;
 
         /// <summary>The tapes that record now.</summary>
         public Recording[] Listeners => _hidden.Length == 0 ? All : Array.FindAll(All, each => !_hidden.Contains(each.Identity));
