@@ -83,6 +83,15 @@ static class Elsewhere
         return Ways.Thrice(() => w * 2f + Run(how, pool, () => w * 5f), compiles: true, () => w.assign_add(1f));
     }
 
+    public static object Returned()
+    {
+        using var pool = new Pool();
+        var w = tf.Variable(1f);
+        Gradients.Repair();
+        var step = GradGap.Functions.compile(() => pool.Run(() => w * 5f), key: () => 0);
+        return Ways.Thrice(step, compiles: false, () => w.assign_add(1f));
+    }
+
     public static object OpenedBeforeAnAwait(bool isOurs)
     {
         Gradients.Repair();

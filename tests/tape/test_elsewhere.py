@@ -32,6 +32,10 @@ def test_a_compiled_step_does_not_freeze_what_another_thread_computed(call, how)
     assert call("Elsewhere.Value", how) == [7, 14, 21]
 
 
+def test_nor_what_it_only_returns(call):
+    assert call("Elsewhere.Returned") == [5, 10, 15]
+
+
 @TAPES
 def test_a_tape_goes_on_after_an_await(call, is_ours):
     assert call("Elsewhere.OpenedBeforeAnAwait", is_ours) == 7

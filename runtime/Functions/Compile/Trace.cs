@@ -153,6 +153,7 @@ namespace GradGap
         /// <summary>The number of a tensor's value in the graph.</summary>
         public int ValueOf(Tensor tensor)
         {
+            Tracing.NoteUse(tensor);
             if (tensor is TracedTensor { Trace: { } owner } traced)
             {
                 if (owner == this)
