@@ -1,6 +1,6 @@
 """Builds a case in Python's Keras, where some things have another name than in the binding."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,6 +9,8 @@ import numpy as np
 import tensorflow as tf
 
 from gradgap.keras_gate.case import Both, Call, Input, KerasCase, Node, Style
+
+Layers = dict[Call | Both, Any]
 
 _ACTIVATION_LAYERS = {
     "SELU": "selu",
@@ -85,12 +87,12 @@ def _input(given: Input) -> Any:
     return keras.Input(shape, given.batch, dtype="string" if given.words else None)
 
 
-def _apply(layer: Any, inputs: list[Any]) -> Any:
+def _apply(layer: Any, inputs: list[Any], **options: Any) -> Any:
     if isinstance(layer, keras.layers.MultiHeadAttention):
-        return layer(*inputs)
+        return layer(*inputs, **options)
     if isinstance(layer, keras.layers.RNN | keras.layers.Bidirectional):
-        return layer(inputs[0], initial_state=inputs[1:] or None)
-    return layer(inputs if len(inputs) > 1 else inputs[0])
+        return layer(inputs[0], initial_state=inputs[1:] or None, **options)
+    return layer(inputs if len(inputs) > 1 else inputs[0], **options)
 
 
 @contextmanager
@@ -104,22 +106,29 @@ def floats(dtype: str) -> Iterator[None]:
         keras.backend.set_floatx(before)
 
 
-def build(case: KerasCase) -> Any:
-    """Not yet compiled."""
+def make_layers(case: KerasCase) -> Layers:
     tf.keras.utils.set_random_seed(0)
-    nodes = case.nodes()
-    if case.style is not Style.FUNCTIONAL:
-        start = [_input(case.inputs()[0])] if case.style is Style.SEQUENTIAL else []
-        return keras.Sequential([*start, *(evaluate(node.what) for node in nodes[1:])])
+    used = dict.fromkeys(node.what for node in case.nodes() if isinstance(node.what, Call | Both))
+    return {each: evaluate(each) for each in used}
+
+
+def forward(case: KerasCase, layers: Layers, inputs: Sequence[Any], **options: Any) -> Any:
+    """The output, for inputs that have values or are a model's."""
     tensors: dict[Node, Any] = {}
-    layers: dict[Call | Both, Any] = {}
-    for node in nodes:
+    waiting = iter(inputs)
+    for node in case.nodes():
         if isinstance(node.what, Input):
-            tensors[node] = _input(node.what)
+            tensors[node] = next(waiting)
         elif isinstance(node.what, int):
             tensors[node] = tensors[node.inputs[0]][node.what]
         else:
-            if node.what not in layers:
-                layers[node.what] = evaluate(node.what)
-            tensors[node] = _apply(layers[node.what], [tensors[each] for each in node.inputs])
-    return keras.Model([tensors[n] for n in nodes if isinstance(n.what, Input)], tensors[case.output])
+            tensors[node] = _apply(layers[node.what], [tensors[each] for each in node.inputs], **options)
+    return tensors[case.output]
+
+
+def build(case: KerasCase, layers: Layers) -> Any:
+    """Not yet compiled."""
+    inputs = [] if case.style is Style.DEFERRED else list(map(_input, case.inputs()))
+    if case.style is Style.FUNCTIONAL:
+        return keras.Model(inputs, forward(case, layers, inputs))
+    return keras.Sequential([*inputs, *layers.values()])

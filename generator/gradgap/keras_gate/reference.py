@@ -70,7 +70,8 @@ def _widened(values: NDArray[Any], case: KerasCase) -> NDArray[Any]:
 
 def _reference(case: KerasCase, twice: bool) -> tuple[dict[str, Any], dict[str, Any]]:
     rng = np.random.default_rng(zlib.crc32(f"{case.subject}/{case.name}".encode()))
-    model = counterparts.build(case)
+    layers = counterparts.make_layers(case)
+    model = counterparts.build(case, layers)
     model.compile(
         counterparts.evaluate(case.optimizer),
         counterparts.evaluate(case.loss),
@@ -107,7 +108,7 @@ def _reference(case: KerasCase, twice: bool) -> tuple[dict[str, Any], dict[str, 
         watched = [not (each.tokens or each.words) for each in case.inputs()]
         request["second_order"] = {"training": case.is_smooth_in_training, "watched": watched}
         first = [each[: case.batch_size] for each in (*inputs, y)]
-        products = second_order.by_differences(case, trainable + frozen, first[:-1], watched, first[-1])
+        products = second_order.by_differences(case, layers, trainable, first[:-1], watched, first[-1])
         answer["second_order"] = list(map(_wire, products))
 
     def evaluation() -> Any:

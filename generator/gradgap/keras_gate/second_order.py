@@ -11,7 +11,7 @@ import tensorflow as tf
 from numpy.typing import NDArray
 
 from gradgap.keras_gate import counterparts
-from gradgap.keras_gate.case import KerasCase
+from gradgap.keras_gate.case import KerasCase, Labels
 
 # Small enough not to cross a kink, and in float64 that still leaves nine digits.
 _STEP = 1e-6
@@ -46,7 +46,8 @@ def _exact_resizing() -> Iterator[None]:
 
 def by_differences(
     case: KerasCase,
-    weights: Sequence[Any],
+    layers: counterparts.Layers,
+    trainable: Sequence[Any],
     inputs: Sequence[NDArray[Any]],
     watched: Sequence[bool],
     labels: NDArray[Any],
@@ -56,29 +57,34 @@ def by_differences(
     That is the gradient of a gradient penalty. It comes from a float64 twin of the model.
     """
     with counterparts.floats("float64"):
-        model, loss = counterparts.build(case), counterparts.evaluate(case.loss_object)
+        twins, loss = counterparts.make_layers(case), counterparts.evaluate(case.loss_object)
         tensors = [tf.constant(x if x.dtype == object else x.astype(np.float64)) for x in inputs]
-        if not model.built:
-            model(tensors[0])
-        for twin, weight in zip(model.trainable_weights + model.non_trainable_weights, weights, strict=True):
-            twin.assign(tf.cast(weight, twin.dtype))
-        for layer in model.layers:
-            layer.finalize_state()
+        # Called one by one, as laying out a model takes longer than all the rest.
+        counterparts.forward(case, twins, tensors)
+        twin_of = {}
+        for layer, twin in zip(layers.values(), twins.values(), strict=True):
+            for weight, copy in zip(layer.weights, twin.weights, strict=True):
+                twin_of[id(weight)] = copy
+                copy.assign(tf.cast(weight, copy.dtype))
+            twin.finalize_state()
         variables = [
             tf.Variable(x) if is_watched else x for x, is_watched in zip(tensors, watched, strict=True)
         ]
-        sources = model.trainable_weights + [x for x in variables if isinstance(x, tf.Variable)]
+        sources = [twin_of[id(weight)] for weight in trainable]
+        sources += [x for x in variables if isinstance(x, tf.Variable)]
+        truth = labels[..., None] if case.labels is Labels.FLAT_BINARY else labels
         start = [source.numpy() for source in sources]
 
         def gradients(step: float) -> list[NDArray[np.float64]]:
             for number, (source, value) in enumerate(zip(sources, start, strict=True)):
                 source.assign(value + step * _direction(number, value.shape))
-            model.reset_states()
+            for twin in twins.values():
+                if getattr(twin, "stateful", False):
+                    twin.reset_states()
             with tf.GradientTape() as tape, _exact_resizing():
                 x = list(map(tf.convert_to_tensor, variables))
-                output = model(x if len(x) > 1 else x[0], training=case.is_smooth_in_training)
-                truth = labels.astype(np.float64) if labels.dtype.kind == "f" else labels
-                target = tf.reduce_sum(loss(truth, output))
+                output = counterparts.forward(case, twins, x, training=case.is_smooth_in_training)
+                target = tf.reduce_sum(loss(tf.cast(truth, tf.float64), output))
             found = tape.gradient(target, sources, unconnected_gradients="zero")
             return [tf.convert_to_tensor(each).numpy() for each in found]
 
