@@ -21,6 +21,9 @@ namespace GradGap
     /// <summary>One thing that eager ops go through. Each thread has its own object of the class, as a part of its context.</summary>
     internal abstract class Stage
     {
+        /// <summary>Whether layers now hand it tensors, which a trace from another time would not do.</summary>
+        public virtual bool IsGathering => false;
+
         /// <summary>For an op as the binding asks for it, before any tape sees it.</summary>
         public virtual Request Around(Request next) => next;
 

@@ -17,7 +17,7 @@ using F = GradGap.Functions;
 using Round = System.Func<int, object>;
 
 /// <summary>Programs around a compiled function. Each is given the way to compile, and gives what it does in one round of its loop.</summary>
-static class Changing
+static partial class Changing
 {
     public const int Rounds = 24;
 

@@ -27,6 +27,14 @@ COMPILED = {
     "BadIndex": 3,
     "BadIndexOfAnUnusedResult": 3,
     "SingularMatrix": 3,
+    "EpsilonStaysInItsSum": 2,
+    "ArgumentThatIsCapturedToo": 2,
+    "ReusedArrayIsAssigned": 2,
+    "CapturedArrayIsAssigned": 2,
+    "ReusedArrayUnderATape": 2,
+    "ViewOfAnArray": 2,
+    "Rescaling": 3,
+    "ShuffledRowsAndAVocabulary": 2,
 }
 EAGER = {
     "OuterTapeStopped": "uses the tape tape, which was opened outside",
@@ -41,6 +49,10 @@ EAGER = {
     "AmbientValue": "AsyncLocal",
     "Log": "uses the StringWriter in the C# variable log",
     "VariableOnAnotherThread": "another thread",
+    "WritesToASmallArray": "writes to an NDArray",
+    "WritesToALargeArray": "writes to an NDArray",
+    "CountsInAFinally": "has a catch or a finally",
+    "PenaltyInFit": "adds a penalty to the loss of fit",
 }
 
 
@@ -97,3 +109,18 @@ def test_with_a_key_only_the_key_retraces(call, is_nested):
     assert results[:5] == [[4, 1], [4, 1], [10, 2], [30, 3], [4, 3]]
     assert results[-1] == [4, 3]
     assert warnings == ""
+
+
+def test_a_key_that_is_changed_in_place_is_another_key(call):
+    assert call("Changing.KeyThatChangesInPlace") == [1, 2, 6]
+
+
+def test_tapes_see_several_results_and_arguments_as_they_are_related(call):
+    assert call("Changing.SeveralTensors") == [[[8, None], [4, 2]]] * 3
+
+
+def test_a_step_that_needs_its_arguments_as_they_were_given_runs_eagerly(call):
+    results, warnings = call("Changing.OwnArguments")
+    assert results == [1, 0, 2, 2, 3, 4]
+    assert "takes an NDArray" in warnings
+    assert "writes to the array of its arguments" in warnings

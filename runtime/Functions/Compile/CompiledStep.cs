@@ -37,7 +37,7 @@ namespace GradGap
 
         public Tensor[] Call(Tensor[] arguments)
         {
-            arguments = (Tensor[])(arguments ?? throw new ArgumentNullException(nameof(arguments))).Clone();
+            _ = arguments ?? throw new ArgumentNullException(nameof(arguments));
             // Another trace, or a graph, takes the ops in. Checking and recomputing need to see each one.
             if (_staysEager || Tracing.Current is not null || NumericsCheck.IsOn || Journal.IsOpen || !tf.Context.executing_eagerly()
                 || Array.Exists(arguments, each => each is { EagerTensorHandle: null } and not LazyTensor))
@@ -45,19 +45,20 @@ namespace GradGap
             var flat = Attached.Flatten(arguments, out var attached);
             var (signature, key) = (SignatureOf(flat, attached), Key is null ? null : new StepKey(Key));
             _recentTraces = (_recentTraces << 1) & 0x3FF;
-            var kept = Find(signature, key);
+            var kept = Find(signature, key, arguments);
             var isDue = kept?.IsDueForCheck() == true;
             if (kept is null || isDue)
                 // The first call may make variables, which a second thread must not make too.
                 lock (_tracing)
-                    if ((isDue || (kept = Find(signature, key)) is null) && !_staysEager)
+                    if ((isDue || (kept = Find(signature, key, arguments)) is null) && !_staysEager)
                         return TraceCall(signature, key, arguments, kept);
             return kept is null || !kept.Function.CanRunHere ? Step(arguments) : Run(kept, arguments, flat);
         }
 
         static long[] SignatureOf(Tensor[] arguments, long[] attached)
         {
-            var words = new List<long>(attached);
+            // In fit, layers add penalties that they do not add elsewhere.
+            var words = new List<long>(attached) { Stages.Current[StagePlace.Keras]?.IsGathering == true ? 1 : 0 };
             foreach (var argument in arguments)
             {
                 words.Add(argument is null ? long.MinValue : -(long)argument.dtype);
@@ -66,10 +67,10 @@ namespace GradGap
             return words.ToArray();
         }
 
-        KeptTrace Find(long[] signature, StepKey key)
+        KeptTrace Find(long[] signature, StepKey key, Tensor[] arguments)
         {
             foreach (var entry in _kept)
-                if (entry.Signature.SequenceEqual(signature) && (key?.IsSameAs(entry.Key) ?? entry.Changed() is null))
+                if (entry.Signature.SequenceEqual(signature) && entry.HasAliasesOf(arguments) && (key?.IsSameAs(entry.Key) ?? entry.Changed() is null))
                 {
                     entry.LastUse = ++_calls;
                     return entry;
@@ -80,8 +81,10 @@ namespace GradGap
         Tensor[] Run(KeptTrace entry, Tensor[] arguments, Tensor[] flat)
         {
             var given = Array.FindAll(flat, each => each is not null);
+            // A variable that is assigned an NDArray must not go on sharing its elements.
+            given = entry.Function.Assigns ? SharedArrays.Kept(given) : given;
             var isRecorded = entry.Function.AnnounceVariables();
-            if (isRecorded && entry.HasOwnGradient)
+            if (isRecorded && entry.IsEagerUnderATape)
                 return Step(arguments);
             if (_wantsXla && !isRecorded && entry.HasGuards)
                 LeaveXla("it depends on shapes that must be checked in each call");
@@ -120,7 +123,8 @@ namespace GradGap
             }
             if (earlier is null)
                 WarnIfFrequent(signature, key);
-            var traced = new TracedCall(Step, arguments, key is null ? _budget : null);
+            var traced = new TracedCall(Step, arguments, before, _budget);
+            traced.Replaced.ForEach(each => arguments[each.Place] = each.Value);
             if (!Settles(traced.Trace, before))
             {
                 _kept = Array.FindAll(_kept, each => each != earlier);
@@ -129,10 +133,11 @@ namespace GradGap
             var definition = traced.Export();
             var fingerprint = key is null ? new Fingerprint(definition, traced.Trace, arguments) : null;
             if (earlier is null || earlier.Changed() is not null || !fingerprint.IsComparableTo(earlier.Fingerprint))
-                Keep(new KeptTrace(traced.Trace, definition, before, traced.Results) { Signature = signature, Key = key, Fingerprint = fingerprint }, earlier);
+                Keep(new KeptTrace(traced.Trace, definition, before, arguments, traced.Results)
+                    { Signature = signature, Key = key, Fingerprint = fingerprint }, earlier);
             else if (!fingerprint.Matches(earlier.Fingerprint))
                 StayEager("ran other ops, or on other values, when it was traced again. Its calls since the last trace may have used a stale value "
-                    + "from a file, the clock or native code. Pass that as a tensor");
+                    + "from a file, a global setting or an unseeded generator. Pass that as a tensor");
             return traced.Results;
         }
 
@@ -168,7 +173,7 @@ namespace GradGap
             Warn("retrace", $"was traced again in {ManyRetraces} of its last 10 calls, which is slower than not compiling it: {cause}");
         }
 
-        void StayEager(string reason)
+        public void StayEager(string reason)
         {
             (_staysEager, _kept) = (true, new KeptTrace[0]);
             Warn("eager", $"runs eagerly, because it {reason}");

@@ -38,7 +38,7 @@ namespace GradGap
         /// changed is not changed again.
         /// </summary>
         /// <param name="step">It may use tapes, variables, Keras layers, optimizers and other compiled functions.</param>
-        /// <param name="key">Called in each call. Its results are compared with Equals, and tuples and lists item by item.</param>
+        /// <param name="key">Called in each call. Lists, tuples, structs and records are compared by their contents.</param>
         /// <param name="jit_compile">Compiles it with XLA too.</param>
         public static Func<Tensor[], Tensor[]> compile(Func<Tensor[], Tensor[]> step, Func<object> key, bool jit_compile = false)
             => Compile(step, step, key, jit_compile).Call;
@@ -49,7 +49,12 @@ namespace GradGap
 
         /// <summary>Compiles a step of one tensor, with a key.</summary>
         public static Func<Tensor, Tensor> compile<T>(Func<T, Tensor> step, Func<object> key, bool jit_compile = false) where T : Tensor
-            => Compile(step, xs => new[] { step((T)xs[0]) }, key, jit_compile).Call;
+        {
+            var compiled = Compile(step, xs => new[] { step((T)xs[0]) }, key, jit_compile);
+            if (!typeof(T).IsAssignableFrom(typeof(TracedTensor)))
+                compiled.StayEager($"takes an {typeof(T).Name}, which a trace cannot give it. Let it take a Tensor");
+            return compiled.Call;
+        }
 
         /// <summary>Compiles a step of two tensors, with a key.</summary>
         public static Func<Tensor, Tensor, Tensor> compile(Func<Tensor, Tensor, Tensor> step, Func<object> key, bool jit_compile = false)

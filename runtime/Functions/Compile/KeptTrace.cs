@@ -13,6 +13,8 @@ namespace GradGap
 
         readonly CapturedState _state;
         readonly (Tensor Array, byte[] Bytes)[] _arrays;
+        readonly long[] _captured;
+        readonly int[] _aliases;
         readonly bool[] _isGiven;
         readonly long[] _attached;
         long _calls = 1, _nextCheck = FirstCheck;
@@ -20,12 +22,18 @@ namespace GradGap
         /// <param name="trace">The trace.</param>
         /// <param name="definition">Its export.</param>
         /// <param name="state">Null for a step with a key.</param>
-        /// <param name="results">Those of the traced call.</param>
-        public KeptTrace(Trace trace, FunctionDef definition, CapturedState state, Tensor[] results)
+        /// <param name="arguments">Those of the traced call.</param>
+        /// <param name="results">What that returned.</param>
+        public KeptTrace(Trace trace, FunctionDef definition, CapturedState state, Tensor[] arguments, Tensor[] results)
         {
             (_state, Function) = (state, new NativeStep(definition, trace));
-            _arrays = state is null ? new (Tensor, byte[])[0] : trace.Arrays.Values.ToArray();
-            (HasOwnGradient, HasGuards, GuardsComeFirst) = (trace.HasOwnGradient, trace.Graph.HasGuards, trace.Graph.GuardsComeFirst);
+            _arrays = state is null ? new (Tensor, byte[])[0] : trace.Arrays.Values.Where(each => !state.Arrays.Exists(array => ReferenceEquals(array, each.Array))).ToArray();
+            _captured = trace.Captures.Select(each => each.Tensor).Where(each => PlainTensors.IsInexact(each.dtype)).Select(TensorIds.Of).ToArray();
+            _aliases = Values.ForEach(arguments.Length, i => AliasOf(arguments, (int)i));
+            // To a tape, a function's results do not depend on each other, and each depends on all its inputs.
+            var hasSeveralResults = results?.Count(each => each is not null && PlainTensors.IsInexact(each.dtype)) > 1;
+            IsEagerUnderATape = trace.HasOwnGradient || (state is not null && hasSeveralResults);
+            (HasGuards, GuardsComeFirst) = (trace.Graph.HasGuards, trace.Graph.GuardsComeFirst);
             _isGiven = Attached.Flatten(results, out _attached)?.Select(each => each is not null).ToArray();
         }
 
@@ -33,10 +41,19 @@ namespace GradGap
         public StepKey Key { get; set; }
         public Fingerprint Fingerprint { get; set; }
         public NativeStep Function { get; }
-        public bool HasOwnGradient { get; }
+        public bool IsEagerUnderATape { get; }
         public bool HasGuards { get; }
         public bool GuardsComeFirst { get; }
         public long LastUse { get; set; }
+
+        /// <summary>Whether the same arguments are one tensor, or a captured one, as in the trace. That matters to a tape in the step.</summary>
+        public bool HasAliasesOf(Tensor[] arguments)
+        {
+            for (var i = 0; i < arguments.Length; i++)
+                if (_aliases[i] != AliasOf(arguments, i))
+                    return false;
+            return true;
+        }
 
         /// <summary>Counts a call. True for the few that are to be traced again.</summary>
         public bool IsDueForCheck()
@@ -58,5 +75,16 @@ namespace GradGap
         public string Changed()
             => _state?.Changed() ?? (Array.Exists(_arrays, each => !ConstantTensors.BytesOf(each.Array).SequenceEqual(each.Bytes))
                 ? "that holds an NDArray" : null);
+
+        int AliasOf(Tensor[] arguments, int place)
+        {
+            if (arguments[place] is null)
+                return -1;
+            var id = TensorIds.Of(arguments[place]);
+            for (var i = 0; i < place; i++)
+                if (arguments[i]?.Id == id)
+                    return -2 - i;
+            return Array.IndexOf(_captured, id);
+        }
     }
 }

@@ -26,7 +26,7 @@ namespace GradGap
             (_definition, _captures, _gathered) =
                 (Remade.From(definition), trace.Captures.Select(each => each.Tensor).ToArray(), trace.Gathered.ToArray());
             _callees = NativeFunction.CalledBy(definition.NodeDef);
-            _assignable = Assigns(definition, _callees) ? Array.FindAll(_captures, each => each.dtype == TF_DataType.TF_RESOURCE) : new Tensor[0];
+            _assignable = HasAssignment(definition, _callees) ? Array.FindAll(_captures, each => each.dtype == TF_DataType.TF_RESOURCE) : new Tensor[0];
             var isSmall = trace.MostElements < LeastElementsWorthThreads;
             // It has held the callees until now.
             GC.KeepAlive(trace);
@@ -35,6 +35,8 @@ namespace GradGap
             _differentiable = new(() => FunctionalOp.Call(NativeFunction.Of(Reseeded(_definition.Value), ReseededCallee)));
             (_plain, _withXla) = (new(() => new Variant(_definition.Value, isSmall)), new(() => new Variant(_definition.Value, false)));
         }
+
+        public bool Assigns => _assignable.Length > 0;
 
         /// <summary>A function's assignment to a variable of another thread's context would be lost.</summary>
         public bool CanRunHere => !Array.Exists(_assignable, EagerContexts.IsForeign);
@@ -75,8 +77,8 @@ namespace GradGap
             return copy;
         }
 
-        static bool Assigns(FunctionDef definition, NativeFunction[] callees)
-            => definition.NodeDef.Any(node => node.Op == "AssignVariableOp") || callees.Any(callee => Assigns(callee.Definition, callee.Callees));
+        static bool HasAssignment(FunctionDef definition, NativeFunction[] callees)
+            => definition.NodeDef.Any(node => node.Op == "AssignVariableOp") || callees.Any(callee => HasAssignment(callee.Definition, callee.Callees));
 
         static bool HasSeeds(NativeFunction function) => function.Effects == Effects.DrawsOrWrites
             && (function.Definition.NodeDef.Any(IsSeeded) || function.Callees.Any(HasSeeds));

@@ -17,6 +17,7 @@ namespace GradGap
         /// <summary>Starts the message of a guard that fails.</summary>
         public const string GuardMark = "gradgap guard: ";
 
+        const string WritesToAnArray = "writes to an NDArray that its ops read. Make a tensor, or a new array for each use";
         const long MostWatchedElements = 1 << 14, WorkOfAnOp = 4096;
 
         readonly Trace _outer;
@@ -67,6 +68,8 @@ namespace GradGap
         /// <summary>How much of a branch's C# state may be watched. Null for a step with a key, whose state is not looked at.</summary>
         public long? Budget { get; set; }
 
+        public bool MayWriteArrays { get; set; }
+
         public int ResourcesMade => _newVariables.Count;
 
         public bool HasOwnGradient { get; private set; }
@@ -83,7 +86,8 @@ namespace GradGap
 
         public void NoteValueRead()
         {
-            Abandon($"reads a tensor's value in C#{CallStack.Place()}. Return the tensor, or use Functions.cond or Functions.while_loop");
+            Abandon($"reads a tensor's value in C#{CallStack.Place()}. Return the tensor, use Functions.cond or Functions.while_loop, "
+                + "or use a tf function in place of np or NDArray arithmetic");
             // The value may be one that the rehearsal's skipped effects would have changed.
             if (Current is { IsRehearsal: true })
                 throw new RehearsalStopped();
@@ -102,7 +106,8 @@ namespace GradGap
             int Add(string op, TF_DataType dtype, int[] inputs, params object[] attrs)
                 => Graph.Add(TraceGraph.Definition(op, dtype == DtInvalid ? attrs : Values.Join(new object[] { "T", dtype }, attrs)),
                     inputs)[0];
-            var message = $"{GuardMark}depends on the shape of a tensor{CallStack.Place()}, and that changes from call to call.";
+            var message = $"{GuardMark}depends on the shape of a tensor{CallStack.Place()}, and that changes from call to call. "
+                + "Use tf.shape, or weights in place of a mask.";
             // TensorFlow's optimiser would infer the shape from the ops that take it for granted. It cannot see through an Optional.
             var packed = Add("OptionalFromValue", DtInvalid, new[] { tensor.Number }, "Toutput_types", new[] { tensor.dtype });
             var hidden = Add(
@@ -126,6 +131,9 @@ namespace GradGap
             var (op, inputs) = (call.Signature.Name, call.Inputs);
             if (Root._newVariables.IsInitialising(call))
                 return Dispatch.Execute(call);
+            // The variable would go on sharing the array's elements.
+            if (op == "AssignVariableOp" && SharedArrays.IsShared(inputs[1]))
+                return Run(call.With(input => SharedArrays.IsShared(input) ? PlainTensors.Execute("DeepCopy", input) : input));
             if (op == "Identity" && inputs[0] is TracedTensor { } same && same.Trace == this)
                 return new Tensor[] { new TracedTensor(Dispatch.Execute(call)[0], _membership, same.Number, same.FixedDims,
                     same.HasFixedValue) };
@@ -187,8 +195,11 @@ namespace GradGap
         {
             Tracing.Current = _outer;
             _listening.Dispose();
-            if (!IsRehearsal)
-                _memberships.ForEach(each => each.Trace = null);
+            if (IsRehearsal)
+                return;
+            _memberships.ForEach(each => each.Trace = null);
+            if (Arrays.Values.Any(each => each.Array.EagerTensorHandle is not { IsClosed: true } && !ConstantTensors.BytesOf(each.Array).SequenceEqual(each.Bytes)))
+                Abandon(WritesToAnArray);
         }
 
         static bool IsKnown(string op, Tensor input)
@@ -196,8 +207,12 @@ namespace GradGap
 
         /// <summary>C# can change the elements of an NDArray. Each call checks a small one, and takes a large one as it then is.</summary>
         public static bool HasFixedValue(Tensor tensor) => tensor is IMayVary traced ? traced.HasFixedValue
-            : tensor is EagerTensor ? tensor.dtype != TF_RESOURCE
-            : tensor.dtype != TF_STRING && Values.Product(Shapes.ActualDims(tensor)) <= MostWatchedElements;
+            : !IsArray(tensor) ? tensor.dtype != TF_RESOURCE
+            : tensor.dtype != TF_STRING && IsSmall(tensor);
+
+        public static bool IsSmall(Tensor tensor) => tensor.EagerTensorHandle is null || Values.Product(Shapes.ActualDims(tensor)) <= MostWatchedElements;
+
+        static bool IsArray(Tensor tensor) => tensor is not EagerTensor || SharedArrays.IsShared(tensor);
 
         /// <summary>Whether it goes into the graph as a constant. An older one that a tape could watch stays an input.</summary>
         bool IsLiteral(Tensor tensor) => tensor is not TracedTensor { Trace: not null } && TraceGraph.FitsInNode(tensor)
@@ -205,8 +220,13 @@ namespace GradGap
 
         void WatchIfArray(Tensor tensor)
         {
-            if (tensor is not EagerTensor && HasFixedValue(tensor) && !Root.Arrays.ContainsKey(TensorIds.Of(tensor)))
-                Root.Arrays[tensor.Id] = (tensor, ConstantTensors.BytesOf(tensor));
+            if (tensor is TracedTensor { Trace: not null } || !IsArray(tensor) || tensor.dtype == TF_STRING)
+                return;
+            var bytes = IsSmall(tensor) ? ConstantTensors.BytesOf(tensor) : null;
+            if (bytes is null ? Root.MayWriteArrays : Root.Arrays.TryGetValue(TensorIds.Of(tensor), out var earlier) && !bytes.SequenceEqual(earlier.Bytes))
+                Abandon(WritesToAnArray);
+            else if (bytes is not null)
+                Root.Arrays[tensor.Id] = (tensor, bytes);
         }
 
         bool IsInside(Trace other) => _outer is not null && (_outer == other || _outer.IsInside(other));

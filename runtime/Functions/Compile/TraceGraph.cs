@@ -78,6 +78,7 @@ namespace GradGap
             var node = new Node(definition, inputs, NodeEffects.Of(definition)) { MayFail = mayFail };
             node.MustRun = node.IsEffect || (mayFail && !isInlined);
             Order(node);
+            KeepGrouping(node);
             // What follows a guard may take its shape for granted, and would fail before the guard could say why.
             node.Guard = inputs.Length > 0 ? _guards.LastOrDefault() : null;
             if (node.Guard is not null && inputs.All(input => _values[input].Node?.Guard != node.Guard))
@@ -138,7 +139,7 @@ namespace GradGap
                     definition.Input.Add("^guarded");
                 order.Add(definition, node.IsEffect, node.MayFail, precedingWrites.Contains(node));
                 function.NodeDef.Add(definition);
-                if (node.MustRun)
+                if (node.MustRun || node.StaysAsWritten)
                 {
                     function.Signature.ControlOutput.Add(definition.Name);
                     function.ControlRet[definition.Name] = definition.Name;
@@ -162,6 +163,19 @@ namespace GradGap
 
         (Node Write, List<Node> Reads) Accesses(int handle)
             => _accesses.TryGetValue(handle, out var known) ? known : _accesses[handle] = (null, new List<Node>());
+
+        /// <summary>
+        /// TensorFlow's optimiser adds the scalars of a sum first, which takes the epsilon out of <c>1 - p + 1e-8</c>.
+        /// It leaves a node alone that the function names as an effect.
+        /// </summary>
+        void KeepGrouping(Node node)
+        {
+            static bool IsSum(Node each) => each?.Definition.Op is "Add" or "AddV2" or "Sub";
+            bool HasConstant(Node each) => each.Inputs.Any(input => _values[input].Node?.Definition.Op is "Const" or "Cast");
+            if (IsSum(node) && PlainTensors.IsInexact(_values[node.Inputs[0]].DType))
+                foreach (var inner in node.Inputs.Select(input => _values[input].Node).Where(IsSum))
+                    inner.StaysAsWritten |= HasConstant(node) || HasConstant(inner);
+        }
 
         /// <summary>A read waits for the write before it, and a write for all before it. A failed check stops the writes after it.</summary>
         void Order(Node node)
@@ -203,6 +217,7 @@ namespace GradGap
             public bool FollowsEffect { get; set; }
             public bool MayFail { get; set; }
             public bool MustRun { get; set; }
+            public bool StaysAsWritten { get; set; }
         }
     }
 }

@@ -18,7 +18,7 @@ namespace GradGap
     {
         // Each call looks at all of it again. The costs are in bytes that take as long to compare.
         public const long UsualBudget = 1 << 20;
-        const int CostOfObject = 128, CostOfReference = 16, CostOfStruct = 512;
+        const int CostOfObject = 128, CostOfItem = 16, CostInAMatrix = 512;
 
         static readonly Type[] Sized = { typeof(Dictionary<,>), typeof(HashSet<>) };
 
@@ -56,6 +56,12 @@ namespace GradGap
         /// <summary>Whether a layer has been called for the first time since.</summary>
         public bool HasBuiltALayer => _unbuilt.Exists(layer => layer.Built);
 
+        /// <summary>Whether the functions may write to an NDArray.</summary>
+        public bool WritesArrays => _reach.WritesArrays;
+
+        /// <summary>The NDArrays whose elements it watches.</summary>
+        public List<Tensor> Arrays { get; } = new();
+
         /// <summary>The name of a value that has changed since, or null.</summary>
         public string Changed()
         {
@@ -83,7 +89,7 @@ namespace GradGap
             do
             {
                 (_left, TooLarge, _hasNewIndex) = (budget, null, false);
-                Array.ForEach(new Action[] { _cells.Clear, _unbuilt.Clear, _visited.Clear, _pending.Clear }, clear => clear());
+                Array.ForEach(new Action[] { _cells.Clear, _unbuilt.Clear, Arrays.Clear, _visited.Clear, _pending.Clear }, clear => clear());
                 foreach (var root in roots.Prepend(functions))
                     Visit(root, new Way("that it captures", Use.Whole, false));
                 foreach (var field in _reach.Statics)
@@ -126,8 +132,8 @@ namespace GradGap
                 OpenCompiled(inner, way);
             else if (value is GradientTape or Tensorflow.Gradients.GradientTape or Tensorflow.Gradients.ITape)
                 _problem ??= $"uses the tape {way.Name}, which was opened outside. Open a tape inside the step, or use that one outside";
-            else if (value is NDArray numbers)
-                OpenArray(numbers, way);
+            else if (SharedArrays.IsShared(value) || value is NDArray)
+                OpenArray((Tensor)value, way);
             else if (value is Array items)
                 OpenArray(items, way);
             else if (HidesMemory(type) || (origin == Origin.Framework && !Origins.IsPlain(type) && value is not (IFormatProvider or StringComparer)))
@@ -181,7 +187,7 @@ namespace GradGap
         {
             if (_reach.UseOf(field) is not { } use)
                 return;
-            var cell = new OneValue(() => field.GetValue(owner), value => field.SetValue(owner, value));
+            var cell = new OneValue(() => field.GetValue(owner), value => field.SetValue(owner, value), use);
             var way = new Way(field.Name == "<>4__this" ? "this" : field.Title(), Resolved(use), false, field.FieldType.IsValueType);
             if (!isCopy && (!field.IsInitOnly || _reach.Writes(field)))
                 Watch(cell, way, CostOfObject);
@@ -196,9 +202,7 @@ namespace GradGap
                 return use;
             if (use.NeedsItems || use.Indices.OfType<FieldInfo>().Any(field => field.FieldType != typeof(int) || _reach.Writes(field)))
                 return Use.Whole;
-            var resolved = new Use();
-            resolved.Indices.UnionWith(use.Indices.SelectMany(index => index is FieldInfo field ? ValuesOf(field) : new HashSet<object> { index }));
-            return resolved;
+            return use.With(use.Indices.SelectMany(index => index is FieldInfo field ? ValuesOf(field) : new HashSet<object> { index }));
         }
 
         // A new object has 0.
@@ -208,28 +212,35 @@ namespace GradGap
             return _indices.TryGetValue(Reach.KeyOf(index), out var values) ? values : _indices[Reach.KeyOf(index)] = new() { 0 };
         }
 
-        void OpenArray(NDArray numbers, Way way)
+        void OpenArray(Tensor numbers, Way way)
         {
-            // The library reads a tiny one in C# too, as a condition or a shape.
-            var isRead = numbers.bytesize <= CostOfObject ? way.Use.NeedsItems : way.Use.NeedsArrayElements && _reach.TouchesArrays;
+            // A trace takes the elements of a small one for granted, and the library reads some in C#, as conditions or shapes.
+            var isRead = Trace.IsSmall(numbers) ? way.Use.NeedsItems : way.Use.NeedsArrayElements && _reach.TouchesArrays;
             if ((isRead || way.Use.Indices.Count > 0) && Affords((long)numbers.bytesize, way))
-                Watch(new Elements(numbers), way, 0);
+            {
+                Watch(new Elements(numbers), way, CostOfObject);
+                Arrays.Add(numbers);
+            }
         }
 
         void OpenArray(Array items, Way way)
         {
             var type = items.GetType().GetElementType();
-            var inside = new Way(way.Name, way.Use.NeedsItems ? way.Use : Use.Whole, way.IsLibrarys, type.IsValueType);
+            Way Inside(Use use) => new(way.Name, use, way.IsLibrarys, type.IsValueType);
             if (!way.Use.NeedsItems)
                 foreach (int index in way.Use.Indices.Where(index => items.Rank == 1 && (uint)(int)index < items.Length))
-                    Visit(Watch(new OneValue(() => items.GetValue(index), value => items.SetValue(value, index)), way, CostOfObject).Was, inside);
+                {
+                    var item = new OneValue(() => items.GetValue(index), value => items.SetValue(value, index), way.Use.OfItem);
+                    Visit(Watch(item, way, CostOfObject).Was, Inside(Resolved(way.Use.OfItem)));
+                }
             else if (type.IsPrimitive && !HidesMemory(type))
             {
                 if (Affords(items.LongLength > _left ? items.LongLength : System.Buffer.ByteLength(items), way) && items.Length > 0)
                     Watch(new Elements(items), way, CostOfObject);
             }
-            else if (items.Length > 0 && Affords(items.LongLength * (items is object[] ? CostOfReference : CostOfStruct), way))
-                Array.ForEach(Watch(new ArrayItems(items), way, 0).Were, item => Visit(item, inside));
+            else if (items.Length > 0 && Affords(items.LongLength * (items.Rank == 1 ? CostOfItem : CostInAMatrix), way))
+                foreach (var item in Watch(new ArrayItems(items), way, 0).Were)
+                    Visit(item, Inside(way.Use));
         }
 
         T Watch<T>(T cell, Way way, int cost) where T : Cell

@@ -44,6 +44,17 @@ namespace GradGap
                     return false;
             return true;
         }
+
+        /// <summary>The same test, as code that boxes nothing but floats.</summary>
+        protected static Expression Same(Expression was, Expression now)
+        {
+            var slowly = Expression.Call(new Func<object, object, bool>(Same).Method, Expression.Convert(was, typeof(object)), Expression.Convert(now, typeof(object)));
+            return !now.Type.IsValueType ? Expression.OrElse(Expression.ReferenceEqual(was, now), slowly)
+                : Type.GetTypeCode(now.Type) is >= TypeCode.Boolean and <= TypeCode.UInt64 ? Expression.Equal(was, now)
+                : now.Type.IsPrimitive ? slowly
+                : FieldsOf(now.Type).Where(field => !field.FieldType.IsPointer).Select(field => Same(Expression.Field(was, field), Expression.Field(now, field)))
+                    .Aggregate((Expression)Expression.Constant(true), Expression.AndAlso);
+        }
     }
 
     /// <summary>One field, or one item of a large array.</summary>
@@ -51,14 +62,24 @@ namespace GradGap
     {
         readonly Func<object> _read;
         readonly Action<object> _write;
+        readonly bool _needsIdentity;
 
-        public OneValue(Func<object> read, Action<object> write) => (_read, _write, Was) = (read, write, read());
+        public OneValue(Func<object> read, Action<object> write, Use use)
+            => (_read, _write, _needsIdentity, Was) = (read, write, use.NeedsIdentity, read());
 
         public object Was { get; }
 
-        public override bool HasChanged() => !Same(Was, _read());
+        public override bool HasChanged() => _read() is var now && !Same(Was, now) && (_needsIdentity || !HaveOneSize(Was, now));
 
         public override void Restore() => _write(Was);
+
+        // The first row of a data set that is shuffled, for one.
+        static bool HaveOneSize(object was, object now) => was?.GetType() == now?.GetType() && was switch
+        {
+            Array { Rank: 1 } items => items.Length == ((Array)now).Length,
+            Tensorflow.NumPy.NDArray numbers => numbers.dtype == ((Tensor)now).dtype && numbers.shape.Equals(((Tensor)now).shape),
+            _ => false,
+        };
     }
 
     /// <summary>The fields that an object has from the library or from .NET. A model has thousands, so each class gets a compiled test.</summary>
@@ -88,47 +109,50 @@ namespace GradGap
         {
             var (owner, were) = (Expression.Parameter(typeof(object)), Expression.Parameter(typeof(object[])));
             var typed = Expression.Variable(type);
-            Expression IsSame(FieldInfo field, int place)
-            {
-                var (now, was) = (Expression.Field(typed, field), Expression.ArrayIndex(were, Expression.Constant(place)));
-                var slowly = Expression.Call(typeof(Cell).GetMethod(nameof(Same)), was, Expression.Convert(now, typeof(object)));
-                return LibraryParts.IsScratch(field) ? Expression.Constant(true)
-                    : !now.Type.IsValueType ? Expression.OrElse(Expression.ReferenceEqual(was, now), slowly)
-                    : Type.GetTypeCode(now.Type) is >= TypeCode.Boolean and <= TypeCode.UInt64
-                        ? Expression.Equal(now, Expression.Convert(was, now.Type))
-                    : slowly;
-            }
+            Expression IsSame(FieldInfo field, int place) => LibraryParts.IsScratch(field) ? Expression.Constant(true)
+                : Same(Expression.Convert(Expression.ArrayIndex(were, Expression.Constant(place)), field.FieldType.IsValueType ? field.FieldType : typeof(object)),
+                    Expression.Field(typed, field));
             var body = Expression.Block(
                 new[] { typed }, Expression.Assign(typed, Expression.Convert(owner, type)), Of(type).Select(IsSame).Aggregate(Expression.AndAlso));
             return Expression.Lambda<Func<object, object[], bool>>(body, owner, were).Compile();
         }
     }
 
-    /// <summary>An array of objects or structs.</summary>
+    /// <summary>An array of objects or structs, such as the entries of a dictionary.</summary>
     internal sealed class ArrayItems : Cell
     {
-        readonly Array _array, _copy;
+        static readonly ConcurrentDictionary<Type, Func<Array, Array, bool>> Tests = new();
 
-        public ArrayItems(Array array) => (_array, _copy, Were) = (array, (Array)array.Clone(), array.Cast<object>().ToArray());
+        readonly Array _array;
+        Func<Array, Array, bool> _areSame;
 
-        public object[] Were { get; }
+        public ArrayItems(Array array) => (_array, Were) = (array, (Array)array.Clone());
 
-        public override bool HasChanged()
+        public Array Were { get; }
+
+        public override bool HasChanged() => !(_areSame ??= Tests.GetOrAdd(_array is object[] ? typeof(object[]) : _array.GetType(), Test))(Were, _array);
+
+        public override void Restore() => Array.Copy(Were, _array, _array.Length);
+
+        static Func<Array, Array, bool> Test(Type type)
+            => type == typeof(object[]) ? Loop<object>((was, now) => ReferenceEquals(was, now) || Same(was, now))
+                : type != type.GetElementType().MakeArrayType() ? (were, are) => were.Cast<object>().Zip(are.Cast<object>(), Same).All(same => same)
+                : (Func<Array, Array, bool>)typeof(ArrayItems).GetMethod(nameof(OfStructs), BindingFlags.Static | BindingFlags.NonPublic)
+                    .MakeGenericMethod(type.GetElementType()).Invoke(null, null);
+
+        static Func<Array, Array, bool> OfStructs<T>()
         {
-            var (were, i) = (Were, 0);
-            if (_array is object[] objects)
-            {
-                while (i < were.Length && (ReferenceEquals(were[i], objects[i]) || Same(were[i], objects[i])))
-                    i++;
-                return i < were.Length;
-            }
-            foreach (var item in _array)
-                if (!Same(were[i++], item))
-                    return true;
-            return false;
+            var (was, now) = (Expression.Parameter(typeof(T)), Expression.Parameter(typeof(T)));
+            return Loop(Expression.Lambda<Func<T, T, bool>>(Same(was, now), was, now).Compile());
         }
 
-        public override void Restore() => Array.Copy(_copy, _array, _array.Length);
+        static Func<Array, Array, bool> Loop<T>(Func<T, T, bool> isSame) => (were, are) =>
+        {
+            var (these, those, i) = ((T[])were, (T[])are, 0);
+            while (i < these.Length && isSame(these[i], those[i]))
+                i++;
+            return i == these.Length;
+        };
     }
 
     /// <summary>The bytes of an array of numbers, or of an NDArray.</summary>

@@ -12,12 +12,13 @@ namespace GradGap
         static readonly Dictionary<short, OpCode> Codes = typeof(OpCodes).GetFields().Select(field => (OpCode)field.GetValue(null))
             .ToDictionary(code => code.Value);
 
-        Instruction(OpCode code, object operand) => (Code, Operand) = (code, operand);
+        Instruction(int offset, OpCode code, object operand) => (Offset, Code, Operand) = (offset, code, operand);
 
+        public int Offset { get; }
         public OpCode Code { get; }
         public string Name => Code.Name;
 
-        /// <summary>The field, method, type or integer that it names, if any.</summary>
+        /// <summary>The field, method, type or integer that it names, if any. A short jump has its target's offset, as a long.</summary>
         public object Operand { get; }
 
         /// <summary>How many values it takes from the stack.</summary>
@@ -32,7 +33,9 @@ namespace GradGap
 
         /// <summary>A call of a property that only returns its field comes as a load of that field.</summary>
         public static Instruction[] Of(MethodBase method) => Array.ConvertAll(Decode(method), each
-            => each.Code.FlowControl == FlowControl.Call && FieldBehind(each.Operand as MethodInfo) is { } load ? load : each);
+            => each.Code.FlowControl == FlowControl.Call && FieldBehind(each.Operand as MethodInfo) is { } load
+                ? new Instruction(each.Offset, load.Code, load.Operand)
+                : each);
 
         static Instruction FieldBehind(MethodInfo getter)
             => getter is { IsVirtual: false } or { IsFinal: true } && Origins.Of(getter.DeclaringType) != Origin.Framework
@@ -62,9 +65,10 @@ namespace GradGap
                     OperandType.InlineSwitch => 4 + 4 * Word(),
                     _ => 4,
                 };
-                decoded.Add(new Instruction(code, code.OperandType switch
+                decoded.Add(new Instruction(at - code.Size, code, code.OperandType switch
                 {
                     OperandType.InlineField or OperandType.InlineMethod or OperandType.InlineType => Resolve(method, Word()),
+                    OperandType.ShortInlineBrTarget => (long)start + (sbyte)il[at],
                     OperandType.InlineI => Word(),
                     OperandType.ShortInlineI => (int)(sbyte)il[at],
                     _ => code.Value - OpCodes.Ldc_I4_0.Value is >= 0 and <= 8 and var small ? small : (object)null,

@@ -26,8 +26,9 @@ namespace GradGap
             // A collection counts even the changes that leave it as it was, and a dictionary makes its views on demand.
             Origin.Framework => field.Name is "_version" or "version"
                 || (field.FieldType.Name is "KeyCollection" or "ValueCollection" && field.FieldType.DeclaringType?.Name == field.DeclaringType.Name),
-            // AdamW notes the variable that it is updating, and the compiler stores delegates.
-            Origin.Library => IsWiring(field) || field.FieldType.Name == "DeviceDType" || field.Name.StartsWith("<>9", StringComparison.Ordinal),
+            // AdamW notes the variable that it is updating, Rescaling the tensors of its arguments, and the compiler its delegates.
+            Origin.Library => IsWiring(field) || field.FieldType.Name == "DeviceDType" || field.Name.StartsWith("<>9", StringComparison.Ordinal)
+                || (field.DeclaringType.Name == "Rescaling" && field.FieldType == typeof(Tensor)),
             _ => false,
         };
 

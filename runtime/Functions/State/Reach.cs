@@ -29,6 +29,8 @@ namespace GradGap
         /// <summary>Whether any of it may look into an NDArray.</summary>
         public bool TouchesArrays { get; private set; }
 
+        public bool WritesArrays { get; private set; }
+
         /// <summary>What it does that cannot be watched, after the word "it". Or null.</summary>
         public string Problem { get; private set; }
 
@@ -55,7 +57,7 @@ namespace GradGap
             if (method.IsConstructor && !method.IsStatic)
                 Add(type);
             if (!type.IsProgram())
-                TouchesArrays |= Use.TouchesArrays(method);
+                (TouchesArrays, WritesArrays) = (TouchesArrays || Use.TouchesArrays(method), WritesArrays || Use.WritesArrays(method));
             else if (!method.IsAbstract && !typeof(Delegate).IsAssignableFrom(type))
                 _pending.Enqueue(method);
             if (Origins.Of(type) == Origin.Framework && !Origins.IsPlain(method))
@@ -112,14 +114,27 @@ namespace GradGap
                 : Unwatched($"calls {call}");
         }
 
+        /// <summary>False for the handlers that the compiler writes, which end a using, a foreach or a lock, or fail a task.</summary>
+        static bool Reacts(ExceptionHandlingClause clause, Instruction[] code)
+        {
+            var handler = Array.FindAll(code, each => (uint)(each.Offset - clause.HandlerOffset) < clause.HandlerLength);
+            var calls = handler.Select(each => each.Operand).OfType<MethodBase>().ToArray();
+            return clause.Flags is ExceptionHandlingClauseOptions.Finally or ExceptionHandlingClauseOptions.Fault
+                ? calls.Length != 1 || !(calls[0].Name.EndsWith("Dispose", StringComparison.Ordinal) || calls[0].DeclaringType == typeof(System.Threading.Monitor))
+                : !calls.Any(call => call.Name == "SetException" && call.DeclaringType.Namespace == typeof(AsyncTaskMethodBuilder).Namespace);
+        }
+
         void Read(MethodBase method)
         {
             try
             {
-                if (method.GetMethodBody() is null)
+                if (method.GetMethodBody() is not { } body)
                     Problem ??= Unwatched($"calls the native function {method.Name}");
+                else if (Bodies.GetValue(method, Instruction.Of) is var code && body.ExceptionHandlingClauses.Any(clause => Reacts(clause, code)))
+                    Problem ??= $"has a catch or a finally in {method.Title()}, which a compiled call would not run when an op fails. "
+                        + "Put it around the call, or compile it with key:";
                 else
-                    Read(Bodies.GetValue(method, Instruction.Of));
+                    Read(code);
             }
             catch (Exception error) when (error is TypeLoadException or System.IO.IOException or ArgumentException or MissingMemberException
                 or BadImageFormatException or InvalidOperationException or NotSupportedException)
@@ -158,7 +173,9 @@ namespace GradGap
                 _uses[KeyOf(field)] = use = new Use();
             if (code[at].Name is not ("ldfld" or "ldsfld"))
                 _written.Add(KeyOf(field));
-            if (code[at].Name is not ("stfld" or "stsfld"))
+            if (code[at].Name is "stfld" or "stsfld")
+                use.NoteWrite();
+            else
                 use.Follow(code, at);
             if (field.IsStatic && field.DeclaringType.ContainsGenericParameters)
                 Problem ??= Unwatched($"uses the field {field.Title()} of a generic class, from a generic virtual method");

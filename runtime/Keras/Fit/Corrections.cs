@@ -24,6 +24,8 @@ namespace GradGap.Keras
             _ => op.op_name.Contains("Dataset") ? DatasetSizes.Around(op, run) : run(op),
         };
 
+        public override bool IsGathering => FitStep.IsOpen;
+
         public override Tensor[] Targets(Tensor[] targets) => _step.WithPenalties(targets);
 
         public override void NoteGradient(Tensor[] targets, Tensor[] sources, Func<long, bool> isWatched)

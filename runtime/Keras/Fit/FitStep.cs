@@ -32,20 +32,26 @@ namespace GradGap.Keras
         public static void PenaliseWeight(IVariableV1 weight, IRegularizer regularizer)
         {
             if (weight is not null && regularizer is not null && IsRunning(out var step) && step._penalised.Add(weight))
-                step._penalties.Add(regularizer.Apply(new RegularizerArgs(Read(weight))));
+                step.Add(regularizer.Apply(new RegularizerArgs(Read(weight))));
         }
 
         public static Tensor PenaliseOutput(Tensor output, IRegularizer regularizer)
         {
             if (regularizer is not null && IsRunning(out var step))
-                step._penalties.Add(regularizer.Apply(new RegularizerArgs(output)) / Like(output.shape[0], output));
+                step.Add(regularizer.Apply(new RegularizerArgs(output)) / Like(output.shape[0], output));
             return output;
         }
 
         public static void Penalise(Tensor penalty)
         {
             if (IsRunning(out var step))
-                step._penalties.Add(Sum(penalty));
+                step.Add(Sum(penalty));
+        }
+
+        void Add(Tensor penalty)
+        {
+            Hooks.StayEager("adds a penalty to the loss of fit. Apply that layer outside it");
+            _penalties.Add(penalty);
         }
 
         // While a model is being laid out, its tensors have no values.
