@@ -133,6 +133,34 @@ static partial class Changing
         return i => (Failing(() => step(tf.constant(i % 7))), count.AsTensor());
     }
 
+    static T Elsewhere<T>(Func<T> work) => System.Threading.Tasks.Task.Factory.StartNew(work, System.Threading.Tasks.TaskCreationOptions.LongRunning).Result;
+
+    static Round AssignsInACond(Compile compile, ResourceVariable amount)
+    {
+        var sum = tf.Variable(0f);
+        var step = compile(x => F.cond(tf.greater(x, 0f), () => sum.assign(sum.AsTensor() + amount.AsTensor()), () => x));
+        return i => (i % 3 == 2 ? step(tf.constant(1f)) : Elsewhere(() => step(tf.constant(1f))), sum.AsTensor());
+    }
+
+    public static Round AssignsOnOtherThreads(Compile compile) => AssignsInACond(compile, tf.Variable(2f));
+
+    public static Round AssignsWithVariablesOfTwoThreads(Compile compile) => AssignsInACond(compile, Elsewhere(() => tf.Variable(2f)));
+
+    /// <summary>The model's variable after each call: eager and compiled, with an array that is then overwritten.</summary>
+    public static object ModelAssignsOnOtherThreads(string folder)
+    {
+        var (model, array) = (TrainableModel.load(folder), np.zeros(2, tf.float32));
+        Func<Tensor, Tensor> eager = x => model.call(x)[0];
+        var compiled = F.compile(eager);
+        return new[] { eager, eager, compiled, compiled, compiled }.Select(step =>
+        {
+            array[0] = 1f;
+            Elsewhere(() => step(array));
+            array[0] = 99f;
+            return model.variables.Select(each => each.AsTensor()).ToArray();
+        }).ToArray();
+    }
+
     public static Round Rescaling(Compile compile)
     {
         var layer = keras.layers.Rescaling(0.5f, 1f);

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
 
 from tests.scenarios import assert_close
 
@@ -33,6 +34,7 @@ COMPILED = {
     "CapturedArrayIsAssigned": 2,
     "ReusedArrayUnderATape": 2,
     "ViewOfAnArray": 2,
+    "AssignsOnOtherThreads": 2,
     "Rescaling": 3,
     "ShuffledRowsAndAVocabulary": 2,
 }
@@ -51,6 +53,7 @@ EAGER = {
     "VariableOnAnotherThread": "another thread",
     "WritesToASmallArray": "writes to an NDArray",
     "WritesToALargeArray": "writes to an NDArray",
+    "AssignsWithVariablesOfTwoThreads": "made on several threads",
     "CountsInAFinally": "has a catch or a finally",
     "PenaltyInFit": "adds a penalty to the loss of fit",
 }
@@ -124,3 +127,18 @@ def test_a_step_that_needs_its_arguments_as_they_were_given_runs_eagerly(call):
     assert results == [1, 0, 2, 2, 3, 4]
     assert "takes an NDArray" in warnings
     assert "writes to the array of its arguments" in warnings
+
+
+class Summing(tf.Module):
+    def __init__(self):
+        self.last, self.sum = tf.Variable([0.0, 0.0]), tf.Variable([0.0, 0.0])
+
+    @tf.function(input_signature=[tf.TensorSpec([2])])
+    def __call__(self, x):
+        self.last.assign(x)
+        return self.sum.assign(self.sum + x)
+
+
+def test_a_loaded_model_assigns_to_its_variables_from_any_thread(call, tmp_path):
+    tf.saved_model.save(Summing(), str(tmp_path))
+    assert call("Changing.ModelAssignsOnOtherThreads", tmp_path) == [[[1, 0], [i, 0]] for i in range(1, 6)]

@@ -52,7 +52,7 @@ namespace GradGap
                 lock (_tracing)
                     if ((isDue || (kept = Find(signature, key, arguments)) is null) && !_staysEager)
                         return TraceCall(signature, key, arguments, kept);
-            return kept is null || !kept.Function.CanRunHere ? Step(arguments) : Run(kept, arguments, flat);
+            return kept is null ? Step(arguments) : Run(kept, arguments, flat);
         }
 
         static long[] SignatureOf(Tensor[] arguments, long[] attached)

@@ -17,15 +17,15 @@ namespace GradGap
                 && Body.Of(_ => otherwise(), new Tensor[0], new long[0][]) is { } second)
             {
                 RequireAlike(first.OwnResults, second.OwnResults, "The branches of cond");
-                if (first.Attachments.SequenceEqual(second.Attachments))
+                if (!first.Attachments.SequenceEqual(second.Attachments))
+                    trace.Abandon("has a branch whose result has a mask or logits from a Keras layer, and one whose result has not");
+                if (Body.Captures(first, second) is { } captures)
                 {
-                    var captures = Body.Captures(first, second);
                     var node = TraceGraph.Definition("If", "Tcond", TF_BOOL, "then_branch", first.Export("then", captures),
                         "else_branch", second.Export("else", captures));
                     var dims = first.Dims.Zip(second.Dims, ShapeInference.Common).ToArray();
                     return Attached.Restore(Run(node, Values.Join(new[] { condition }, captures), first.Results, dims), first.Attachments);
                 }
-                trace.Abandon("has a branch whose result has a mask or logits from a Keras layer, and one whose result has not");
             }
             return IsTrue(condition) ? then() : otherwise();
         }
@@ -35,9 +35,8 @@ namespace GradGap
             Tensor[] Test(Tensor[] values) => new[] { RequireCondition(goesOn((Tensor[])values.Clone()), "What cond returns") };
             Tensor[] Next(Tensor[] values) => RequireAlike(round((Tensor[])values.Clone()), values, "The body's results and loop_vars");
             if (Trace.Current is { Root: { Problem: null } } && Settled(Next, state, out var dims) is { } body
-                && Body.Of(Test, state, dims) is { } test)
+                && Body.Of(Test, state, dims) is { } test && Body.Captures(test, body) is { } captures)
             {
-                var captures = Body.Captures(test, body);
                 var node = TraceGraph.Definition("While", "cond", test.Export("while_cond", captures),
                     "body", body.Export("while_body", captures, handsOn: true));
                 var inputs = Values.Join(Attached.Flatten(state, out _), captures);
@@ -131,10 +130,14 @@ namespace GradGap
                 return root.Problem is null ? body : null;
             }
 
-            /// <summary>What any of them uses from outside.</summary>
+            /// <summary>What any of them uses from outside. Null when the step's trace has been abandoned.</summary>
             public static Tensor[] Captures(params Body[] bodies)
-                => bodies.SelectMany(body => body._trace.Captures).Select(each => each.Tensor).GroupBy(Trace.IdentityOf)
+            {
+                var captures = bodies.SelectMany(body => body._trace.Captures).Select(each => each.Tensor).GroupBy(Trace.IdentityOf)
                     .Select(same => same.First()).ToArray();
+                Trace.Current.RequireOneHome(captures);
+                return Trace.Current.Root.Problem is null ? captures : null;
+            }
 
             public NameAttrList Export(string name, Tensor[] captures, bool handsOn = false)
             {

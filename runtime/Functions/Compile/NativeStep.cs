@@ -26,7 +26,7 @@ namespace GradGap
             (_definition, _captures, _gathered) =
                 (Remade.From(definition), trace.Captures.Select(each => each.Tensor).ToArray(), trace.Gathered.ToArray());
             _callees = NativeFunction.CalledBy(definition.NodeDef);
-            _assignable = HasAssignment(definition, _callees) ? Array.FindAll(_captures, each => each.dtype == TF_DataType.TF_RESOURCE) : new Tensor[0];
+            _assignable = NativeFunction.HasAssignment(definition, _callees) ? Array.FindAll(_captures, each => each.dtype == TF_DataType.TF_RESOURCE) : new Tensor[0];
             var isSmall = trace.MostElements < LeastElementsWorthThreads;
             // It has held the callees until now.
             GC.KeepAlive(trace);
@@ -37,9 +37,6 @@ namespace GradGap
         }
 
         public bool Assigns => _assignable.Length > 0;
-
-        /// <summary>A function's assignment to a variable of another thread's context would be lost.</summary>
-        public bool CanRunHere => !Array.Exists(_assignable, EagerContexts.IsForeign);
 
         /// <summary>Tells the open tapes that a call is about to read them. False when there is no tape.</summary>
         public bool AnnounceVariables()
@@ -57,12 +54,13 @@ namespace GradGap
         public Tensor[] Run(Tensor[] arguments, bool withXla)
         {
             var variant = (withXla ? _withXla : _plain).Value;
-            if (!variant.Registration.IsIn(tf.Context))
-                Load(variant, withXla);
+            var home = EagerContexts.HomeOf(_assignable);
+            if (!variant.Registration.IsIn(home))
+                Load(variant, withXla, home);
             var inputs = new object[arguments.Length + _captures.Length];
             arguments.CopyTo(inputs, 0);
             _captures.CopyTo(inputs, arguments.Length);
-            var outputs = Dispatch.Run(new OpCall(variant.Signature, inputs, variant.Attrs));
+            var outputs = EagerContexts.In(home, () => Dispatch.Run(new OpCall(variant.Signature, inputs, variant.Attrs)));
             GC.KeepAlive(this);
             return outputs;
         }
@@ -77,9 +75,6 @@ namespace GradGap
             return copy;
         }
 
-        static bool HasAssignment(FunctionDef definition, NativeFunction[] callees)
-            => definition.NodeDef.Any(node => node.Op == "AssignVariableOp") || callees.Any(callee => HasAssignment(callee.Definition, callee.Callees));
-
         static bool HasSeeds(NativeFunction function) => function.Effects == Effects.DrawsOrWrites
             && (function.Definition.NodeDef.Any(IsSeeded) || function.Callees.Any(HasSeeds));
 
@@ -91,7 +86,7 @@ namespace GradGap
         public static bool IsSeeded(NodeDef node)
             => NodeEffects.Draws(node) && new[] { "seed", "seed2" }.Any(name => node.Attr.TryGetValue(name, out var seed) && seed.I != 0);
 
-        void Load(Variant variant, bool withXla)
+        void Load(Variant variant, bool withXla, Tensorflow.Contexts.Context home)
         {
             var definition = Reseeded(_definition.Value);
             definition.Signature.Name = variant.Registration.Name;
@@ -100,9 +95,9 @@ namespace GradGap
             foreach (var callee in NativeFunction.Exchange(definition, ReseededCallee))
             {
                 callee.HoldFor(this);
-                callee.AddTo(tf.Context);
+                callee.AddTo(home);
             }
-            variant.Registration.AddTo(tf.Context, definition);
+            variant.Registration.AddTo(home, definition);
         }
 
         /// <summary>The function under a name of its own, with or without XLA.</summary>

@@ -70,6 +70,8 @@ namespace GradGap
 
         public bool MayWriteArrays { get; set; }
 
+        bool Assigns { get; set; }
+
         public int ResourcesMade => _newVariables.Count;
 
         public bool HasOwnGradient { get; private set; }
@@ -81,6 +83,13 @@ namespace GradGap
 
         /// <summary>For a reason that may not hold in the next call.</summary>
         public void AbandonThisCall(string reason) => Abandon(Root._unusual ??= reason);
+
+        /// <summary>A function that assigns runs in the context that made its variables.</summary>
+        public void RequireOneHome(Tensor[] captures)
+        {
+            if (Root.Assigns && EagerContexts.HomeOf(captures) is null)
+                Abandon("calls assign, and its variables were made on several threads. Make them all on one, an optimizer's by a first step there");
+        }
 
         public void NoteOwnGradient() => HasOwnGradient = true;
 
@@ -150,6 +159,7 @@ namespace GradGap
             if (Array.Exists(outputs, output => output.dtype == TF_RESOURCE) && !FunctionalOp.Is(op))
                 return Root._newVariables.Note(op, outputs);
             Root._newVariables.NoteUse(node, inputs);
+            Root.Assigns |= op == "AssignVariableOp" || Ports.Functions(node).Any(callee => NativeFunction.Find(callee.Name).Assigns);
             if (isPure && Array.TrueForAll(inputs, IsLiteral) && Array.TrueForAll(outputs, TraceGraph.FitsInNode))
             {
                 Array.ForEach(inputs, WatchIfArray);
@@ -198,6 +208,7 @@ namespace GradGap
             if (IsRehearsal)
                 return;
             _memberships.ForEach(each => each.Trace = null);
+            RequireOneHome(Captures.Select(each => each.Tensor).ToArray());
             if (Arrays.Values.Any(each => each.Array.EagerTensorHandle is not { IsClosed: true } && !ConstantTensors.BytesOf(each.Array).SequenceEqual(each.Bytes)))
                 Abandon(WritesToAnArray);
         }

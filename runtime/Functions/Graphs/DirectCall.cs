@@ -31,15 +31,21 @@ namespace GradGap
             _attrs = _wrapper is null ? new object[] { "config_proto", Config } : new object[0];
         }
 
-        /// <summary>The op's functions are in this thread's context already.</summary>
         public static Tensor[] Run(FunctionalOp op, Tensor[] inputs)
         {
             var call = Made.Of(op).GetOrAdd(op.Key, _ => new DirectCall(op));
             if (inputs.Length != call._signature.Inputs.Length)
                 throw new InvalidArgumentError($"{op.Type} takes {call._signature.Inputs.Length} inputs, and got {inputs.Length}.");
-            if (call._wrapper?.IsIn(tf.Context) == false)
-                call._wrapper.AddTo(tf.Context, Around(op, call._wrapper.Name));
-            var outputs = EagerOps.Execute(new OpCall(call._signature, inputs.ToArray<object>(), call._attrs));
+            var assigns = Array.Exists(op.Functions, function => function.Assigns);
+            var home = (assigns ? EagerContexts.HomeOf(inputs) : tf.Context) ?? throw new InvalidOperationException(
+                $"{op.Type} assigns to variables, and its variables were made on several threads. Make them all on one.");
+            foreach (var function in op.Functions)
+                function.AddTo(home);
+            if (call._wrapper?.IsIn(home) == false)
+                call._wrapper.AddTo(home, Around(op, call._wrapper.Name));
+            // A variable that is assigned an NDArray must not go on sharing its elements.
+            var given = Array.ConvertAll(inputs, input => (object)(assigns ? SharedArrays.Unshared(input) : input));
+            var outputs = EagerContexts.In(home, () => EagerOps.Execute(new OpCall(call._signature, given, call._attrs)));
             GC.KeepAlive(op);
             return outputs;
         }

@@ -45,6 +45,7 @@ namespace GradGap
                 .Distinct().ToArray();
             Effects = definition.NodeDef.Select(node => EffectsOf(node.Op)).Concat(Callees.Select(callee => callee.Effects))
                 .DefaultIfEmpty().Max();
+            Assigns = HasAssignment(definition, Callees);
             definition.Signature.IsStateful = Effects != Effects.None;
             (_definition, _body) = (Remade.From(definition), new(() => new FunctionBody(this)));
             Registration = new Registration(Name, this);
@@ -58,6 +59,10 @@ namespace GradGap
         public TF_DataType[] OutputTypes { get; }
         public TensorShapeProto[] InputShapes { get; }
         public Effects Effects { get; }
+
+        /// <summary>Then it must run in the context that made its variables: see <see cref="EagerContexts.Execute"/>.</summary>
+        public bool Assigns { get; }
+
         public FunctionBody Body => _body.Value;
 
         /// <summary>The entries of the registry that its derivative may use.</summary>
@@ -139,6 +144,9 @@ namespace GradGap
                 node.Attr.Remove("_output_shapes");
             return Of(copy, name => Array.Find(Callees, callee => callee.Name == name).WithoutShapes());
         }
+
+        public static bool HasAssignment(FunctionDef definition, NativeFunction[] callees)
+            => definition.NodeDef.Any(node => node.Op == "AssignVariableOp") || callees.Any(callee => callee.Assigns);
 
         public void AddTo(Context context)
         {

@@ -1,3 +1,4 @@
+using System;
 using System.Collections.Generic;
 using System.Reflection;
 using System.Runtime.CompilerServices;
@@ -28,8 +29,15 @@ namespace GradGap
         /// <summary>Whether <see cref="Execute"/> must see this op.</summary>
         public static bool Takes(string op) => op is "VarHandleOp" or "AssignVariableOp";
 
-        /// <summary>Whether this is the handle of a variable that another thread made.</summary>
-        public static bool IsForeign(Tensor handle) => Homes.TryGetValue(handle, out var home) && home != tf.Context;
+        /// <summary>The context that made the variables among these tensors: this thread's if there are none, and null if several did.</summary>
+        public static Context HomeOf(Tensor[] tensors)
+        {
+            Context found = null;
+            foreach (var tensor in tensors)
+                if (Homes.TryGetValue(tensor, out var home) && home != (found ??= home))
+                    return null;
+            return found ?? tf.Context;
+        }
 
         /// <summary>
         /// Assigns to a variable in the context that made it. Every other op finds a variable through its handle, but this
@@ -37,22 +45,26 @@ namespace GradGap
         /// </summary>
         public static Tensor[] Execute(OpCall call)
         {
-            if (call.Signature.Name == "VarHandleOp")
-            {
-                var outputs = EagerOps.Execute(call);
-                Homes.Add(outputs[0], tf.Context);
-                return outputs;
-            }
+            if (call.Signature.Name != "VarHandleOp")
+                return In(HomeOf(call.Inputs), () => EagerOps.Execute(call));
+            var outputs = EagerOps.Execute(call);
+            Homes.Add(outputs[0], tf.Context);
+            return outputs;
+        }
+
+        /// <summary>Runs ops in a context that may be another thread's.</summary>
+        public static Tensor[] In(Context home, Func<Tensor[]> run)
+        {
             var own = tf.Context;
-            if (!Homes.TryGetValue(call.Inputs[0], out var home) || home == own)
-                return EagerOps.Execute(call);
+            if (home == own)
+                return run();
             // Only the native half is borrowed: the rest is the other thread's mode and device.
             var visitor = (Context)Clone.Invoke(own, null);
             NonPublic.ContextHandle.SetValue(visitor, NonPublic.ContextHandle.GetValue(home));
             _contexts.Value = visitor;
             try
             {
-                return EagerOps.Execute(call);
+                return run();
             }
             finally
             {
