@@ -27,7 +27,8 @@ namespace GradGap
         public KeptTrace(Trace trace, FunctionDef definition, CapturedState state, Tensor[] arguments, Tensor[] results)
         {
             (_state, Function) = (state, new NativeStep(definition, trace));
-            _arrays = state is null ? new (Tensor, byte[])[0] : trace.Arrays.Values.Where(each => !state.Arrays.Exists(array => ReferenceEquals(array, each.Array))).ToArray();
+            _arrays = state is null ? new (Tensor, byte[])[0]
+                : trace.Arrays.Values.Where(each => !state.Arrays.Exists(array => ReferenceEquals(array, each.Array))).ToArray();
             _captured = trace.Captures.Select(each => each.Tensor).Where(each => PlainTensors.IsInexact(each.dtype)).Select(TensorIds.Of).ToArray();
             _aliases = Values.ForEach(arguments.Length, i => AliasOf(arguments, (int)i));
             // To a tape, a function's results do not depend on each other, and each depends on all its inputs.

@@ -26,7 +26,9 @@ namespace GradGap
             (_definition, _captures, _gathered) =
                 (Remade.From(definition), trace.Captures.Select(each => each.Tensor).ToArray(), trace.Gathered.ToArray());
             _callees = NativeFunction.CalledBy(definition.NodeDef);
-            _assignable = NativeFunction.HasAssignment(definition, _callees) ? Array.FindAll(_captures, each => each.dtype == TF_DataType.TF_RESOURCE) : new Tensor[0];
+            _assignable = NativeFunction.HasAssignment(definition, _callees)
+                ? Array.FindAll(_captures, each => each.dtype == TF_DataType.TF_RESOURCE)
+                : new Tensor[0];
             var isSmall = trace.MostElements < LeastElementsWorthThreads;
             // It has held the callees until now.
             GC.KeepAlive(trace);

@@ -209,7 +209,8 @@ namespace GradGap
                 return;
             _memberships.ForEach(each => each.Trace = null);
             RequireOneHome(Captures.Select(each => each.Tensor).ToArray());
-            if (Arrays.Values.Any(each => each.Array.EagerTensorHandle is not { IsClosed: true } && !ConstantTensors.BytesOf(each.Array).SequenceEqual(each.Bytes)))
+            if (Arrays.Values.Any(each => each.Array.EagerTensorHandle is not { IsClosed: true }
+                && !ConstantTensors.BytesOf(each.Array).SequenceEqual(each.Bytes)))
                 Abandon(WritesToAnArray);
         }
 

@@ -169,7 +169,8 @@ namespace GradGap
                 || (value is not IEnumerable && (Origins.Of(type) == Origin.Library || value is IStructuralEquatable));
             var use = value is ILayer ? Use.ByOps : isSimple || way.Use.NeedsItems ? way.Use : Use.Whole;
             var fields = Cell.FieldsOf(type);
-            var isLibrarys = way.IsLibrarys || Array.Exists(fields, field => Origins.Of(field.DeclaringType) == Origin.Library && value is not (Tensors or Shape));
+            var isLibrarys = way.IsLibrarys
+                || (value is not (Tensors or Shape) && Array.Exists(fields, field => Origins.Of(field.DeclaringType) == Origin.Library));
             var inside = new Way(way.Name, use, isLibrarys);
             if (!way.IsCopy && ObjectFields.Of(type).Length > 0)
                 Watch(new ObjectFields(value), inside, CostOfObject);

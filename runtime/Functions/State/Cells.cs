@@ -48,11 +48,13 @@ namespace GradGap
         /// <summary>The same test, as code that boxes nothing but floats.</summary>
         protected static Expression Same(Expression was, Expression now)
         {
-            var slowly = Expression.Call(new Func<object, object, bool>(Same).Method, Expression.Convert(was, typeof(object)), Expression.Convert(now, typeof(object)));
+            var slowly = Expression.Call(new Func<object, object, bool>(Same).Method,
+                Expression.Convert(was, typeof(object)), Expression.Convert(now, typeof(object)));
             return !now.Type.IsValueType ? Expression.OrElse(Expression.ReferenceEqual(was, now), slowly)
                 : Type.GetTypeCode(now.Type) is >= TypeCode.Boolean and <= TypeCode.UInt64 ? Expression.Equal(was, now)
                 : now.Type.IsPrimitive ? slowly
-                : FieldsOf(now.Type).Where(field => !field.FieldType.IsPointer).Select(field => Same(Expression.Field(was, field), Expression.Field(now, field)))
+                : FieldsOf(now.Type).Where(field => !field.FieldType.IsPointer)
+                    .Select(field => Same(Expression.Field(was, field), Expression.Field(now, field)))
                     .Aggregate((Expression)Expression.Constant(true), Expression.AndAlso);
         }
     }
@@ -110,8 +112,8 @@ namespace GradGap
             var (owner, were) = (Expression.Parameter(typeof(object)), Expression.Parameter(typeof(object[])));
             var typed = Expression.Variable(type);
             Expression IsSame(FieldInfo field, int place) => LibraryParts.IsScratch(field) ? Expression.Constant(true)
-                : Same(Expression.Convert(Expression.ArrayIndex(were, Expression.Constant(place)), field.FieldType.IsValueType ? field.FieldType : typeof(object)),
-                    Expression.Field(typed, field));
+                : Same(Expression.Convert(Expression.ArrayIndex(were, Expression.Constant(place)),
+                    field.FieldType.IsValueType ? field.FieldType : typeof(object)), Expression.Field(typed, field));
             var body = Expression.Block(
                 new[] { typed }, Expression.Assign(typed, Expression.Convert(owner, type)), Of(type).Select(IsSame).Aggregate(Expression.AndAlso));
             return Expression.Lambda<Func<object, object[], bool>>(body, owner, were).Compile();

@@ -120,7 +120,8 @@ namespace GradGap
             var handler = Array.FindAll(code, each => (uint)(each.Offset - clause.HandlerOffset) < clause.HandlerLength);
             var calls = handler.Select(each => each.Operand).OfType<MethodBase>().ToArray();
             return clause.Flags is ExceptionHandlingClauseOptions.Finally or ExceptionHandlingClauseOptions.Fault
-                ? calls.Length != 1 || !(calls[0].Name.EndsWith("Dispose", StringComparison.Ordinal) || calls[0].DeclaringType == typeof(System.Threading.Monitor))
+                ? calls.Length != 1 || !(calls[0].Name.EndsWith("Dispose", StringComparison.Ordinal)
+                    || calls[0].DeclaringType == typeof(System.Threading.Monitor))
                 : !calls.Any(call => call.Name == "SetException" && call.DeclaringType.Namespace == typeof(AsyncTaskMethodBuilder).Namespace);
         }
 

@@ -93,7 +93,8 @@ namespace GradGap
             NeedsItems |= other.NeedsItems;
             NeedsArrayElements |= other.NeedsArrayElements;
             Indices.UnionWith(other.Indices);
-            return (other.OfItem is not null && (OfItem ??= new()).Add(other.OfItem)) | before != (NeedsIdentity, NeedsItems, NeedsArrayElements, Indices.Count);
+            var hasItemGrown = other.OfItem is not null && (OfItem ??= new()).Add(other.OfItem);
+            return hasItemGrown || before != (NeedsIdentity, NeedsItems, NeedsArrayElements, Indices.Count);
         }
 
         /// <summary>The code sets the field, so any other value there is news.</summary>
@@ -107,7 +108,8 @@ namespace GradGap
         // A cast, like a function of any object, may give the array itself back.
         static bool IsOp(MethodBase callee) => callee is MethodInfo { IsVirtual: false } method && method.ReturnType == typeof(Tensor)
             && Origins.Of(method.DeclaringType) == Origin.Library && (method.IsStatic || method.DeclaringType == typeof(tensorflow))
-            && !method.IsGenericMethod && method.Name is not ("cast" or "op_Implicit") && method.GetParameters().All(each => each.ParameterType != typeof(object));
+            && !method.IsGenericMethod && method.Name is not ("cast" or "op_Implicit")
+            && method.GetParameters().All(each => each.ParameterType != typeof(object));
 
         static bool NeedsOnlyTheSize(Instruction taker, MethodBase callee, bool isFirst)
             => (isFirst && taker.Name is "ldlen" or "brtrue" or "brtrue.s" or "brfalse" or "brfalse.s")
