@@ -56,9 +56,6 @@ static class Convolutions
         var (kernel, convolve) = char.IsUpper(r.api[0]) ? Layer(r, x.AsTensor()) : Function(r);
         using var tape = tf.GradientTape();
         var y = convolve(x.AsTensor());
-        // The binding's wrappers swallow some kernel errors, and add the op to a graph instead.
-        if (y.op is not null)
-            throw new Exception("The forward pass gave no value.");
         var loss = tf.reduce_sum(tf.sin(y));
         return tape.gradient(loss, new[] { x, kernel }).Select(each => each.ToArray<float>()).ToArray();
     }

@@ -22,7 +22,10 @@ from gradgap.workers.worker import Worker
 
 Ask = Callable[..., Any]
 KERAS = "Tensorflow.Keras.dll"
-NO_FORWARD_PASS = {"0": "kernel implementation does not support dilations", "1": "forward pass gave no value"}
+NO_FORWARD_PASS = {
+    "0": "kernel implementation does not support dilations",
+    "1": "failed to run eagerly: Current implementation does not yet support dilations",
+}
 MODES = ("tape", "graph, any batch", "graph, any size")
 SETTINGS = pytest.mark.parametrize("setting", ["0", "1"])
 

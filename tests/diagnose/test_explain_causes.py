@@ -301,6 +301,19 @@ def quoted_errors(markdown):
     return {text + " mode = 3: it was not compiled" * text.endswith(" with") for text in texts}
 
 
+@pytest.mark.parametrize(
+    ("message", "summary"),
+    [
+        ("The target depends on a source through ops that ran on another thread, which", "does not record"),
+        ("An NDArray that recompute_grad read was overwritten before its gradient was computed.", "NDArray"),
+        ("The target is a tensor of a graph, and a source is eager.", "instead of running it"),
+        ("InvalidArgumentError: Select failed to run eagerly: 'then' and 'else' must have", "refused"),
+    ],
+)
+def test_a_refusal_of_the_tape_is_explained(knowledge, message, summary):
+    assert summary in explain_error(message, knowledge).summary
+
+
 def test_every_error_that_the_docs_quote_is_recognised(knowledge):
     root = paths.RECORDS.parent
     pages = [root / "README.md", *(page for page in (root / "docs").glob("*.md") if page.stem != "gradients")]

@@ -79,8 +79,8 @@ namespace GradGap
             if (error is OutOfRangeError || error.GetType().Assembly == typeof(SwallowedErrors).Assembly)
                 ExceptionDispatchInfo.Capture(error).Throw();
             throw error is InvalidArgumentError
-                ? new InvalidArgumentError($"{op} failed: {error.Message}")
-                : new InvalidOperationException($"{op} failed: {error.Message}", error);
+                ? new InvalidArgumentError($"{op} failed to run eagerly: {error.Message}")
+                : new InvalidOperationException($"{op} failed to run eagerly: {error.Message}", error);
         }
 
         sealed class Trap : Graph

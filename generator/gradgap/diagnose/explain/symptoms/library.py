@@ -63,11 +63,37 @@ MESSAGES = (
         Kind.NULL_GRADIENT,
         "The gradient is null because the tape recorded no path from the source to the target.",
         Fix(
-            "Run the whole forward pass while the tape records, on its thread, and keep every value "
-            "a Tensor: "
+            "Run the whole forward pass while the tape records, and keep every value a Tensor: "
             "no (float), ToArray() or numpy() on the way."
         ),
         beside=("to the target",),
+    ),
+    Symptom(
+        ("ops that ran on another thread",),
+        Kind.MISUSE,
+        "A part of the forward pass ran on a thread that the tape does not record.",
+        Fix("Start that work inside the tape, or make its result a constant.", "tf.stop_gradient(result);"),
+    ),
+    Symptom(
+        ("was overwritten before its gradient was computed",),
+        Kind.MISUSE,
+        "The backward pass needs an NDArray as it was in the forward pass.",
+        Fix("Give the function a copy.", "array.numpy();"),
+    ),
+    Symptom(
+        ("The target is a tensor of a graph",),
+        Kind.BINDING_FAULT,
+        "A function of the binding added its op to a graph instead of running it.",
+        Fix("Run the op that the message names through GradGap.Ops."),
+    ),
+    Symptom(
+        ("failed to run eagerly:",),
+        Kind.UNRELATED,
+        "No gradient is missing: an op refused its inputs, and the rest of the message is TensorFlow's.",
+        Fix(
+            "Check that op's shapes and dtypes. The binding's wrapper may run another op than Python's, "
+            "such as Select for tf.where, which does not broadcast. GradGap.Ops has each op by its name."
+        ),
     ),
 )
 
