@@ -57,11 +57,11 @@ namespace GradGap
                 if (grads[i] is null && !AcceptsNull(op.Name, i))
                     grads[i] = op.ZerosFor(i);
 
-            var unneeded = new List<long>();
+            List<long> unneeded = null;
             for (var i = 0; i < op.Inputs.Length; i++)
                 if (!_isNeeded(op.Inputs[i]))
-                    unneeded.Add(i);
-            var results = op.Backward(grads, unneeded.ToArray());
+                    (unneeded ??= new()).Add(i);
+            var results = op.Backward(grads, unneeded?.ToArray() ?? Array.Empty<long>());
             for (var i = 0; i < results.Length && i < op.Inputs.Length; i++)
                 if (results[i] is not null && _isNeeded(op.Inputs[i]))
                 {

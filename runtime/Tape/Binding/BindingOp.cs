@@ -57,15 +57,24 @@ namespace GradGap
         /// <summary>The attributes as the binding's own gradients expect them: as they were given, then the inferred ones.</summary>
         public object[] RecordedAttrs()
         {
-            var attrs = new List<object>(_given);
             var signature = _inputsOnly.Signature;
             if (signature.HasLists)
-                attrs.AddRange(_inputsOnly.AllAttrs().SelectMany(pair => new[] { pair.Key, AttrValues.ToBinding(pair.Value) }));
-            else
-                for (var i = 0; i < Inputs.Length; i++)
-                    if (signature.Inputs[i].TypeAttr is { Length: > 0 } name && !attrs.Contains(name))
-                        attrs.AddRange(new object[] { name, Inputs[i].DType() });
-            return attrs.ToArray();
+                return _given.Concat(_inputsOnly.AllAttrs().SelectMany(pair => new[] { pair.Key, AttrValues.ToBinding(pair.Value) })).ToArray();
+            var (attrs, count) = (new object[_given.Count + 2 * Inputs.Length], _given.Count);
+            _given.CopyTo(attrs);
+            for (var i = 0; i < Inputs.Length; i++)
+                if (signature.Inputs[i].TypeAttr is { Length: > 0 } name && !IsNamed(attrs, count, name))
+                    (attrs[count++], attrs[count++]) = (name, Inputs[i].DType());
+            Array.Resize(ref attrs, count);
+            return attrs;
+        }
+
+        static bool IsNamed(object[] attrs, int count, string name)
+        {
+            for (var i = 0; i < count; i += 2)
+                if ((string)attrs[i] == name)
+                    return true;
+            return false;
         }
 
         static Tensor ToTensor(object value) => value as Tensorflow.Eager.EagerTensor ?? tf.convert_to_tensor(value);

@@ -74,7 +74,7 @@ namespace GradGap
                 SkipInputIndices = unneeded,
                 Attrs = attrs,
             };
-            if (Temporaries.Wraps(gradient) && SparseGradient.Of(op, Name, grads[0]) is { } sparse)
+            if (SparseGradient.IsGather(Name) && Temporaries.Wraps(gradient) && SparseGradient.Of(op, Name, grads[0]) is { } sparse)
                 return new[] { sparse, null, null };
             return SumGradients.InPlaceOf(Name, gradient)(op, grads);
         }

@@ -26,10 +26,12 @@ namespace GradGap
 
         public override string Device => Slices.Device;
 
-        /// <summary>The gradient of a gather of whole rows. Null for any other op, and where a tape is to differentiate it again.</summary>
+        public static bool IsGather(string op) => op is "ResourceGather" or "GatherV2" or "Gather";
+
+        /// <summary>The gradient of a gather of whole rows. Null for any other gather, and where a tape is to differentiate it again.</summary>
         public static Tensor Of(Operation op, string type, Tensor grad)
         {
-            if (type is not ("ResourceGather" or "GatherV2" or "Gather") || grad.op is not null || !IsInexact(grad.dtype)
+            if (grad.op is not null || !IsInexact(grad.dtype)
                 || Array.Exists(Recorder.Current.Listeners, tape => tape.Tracks(grad.Id)))
                 return null;
             var (table, indices) = (op.inputs[0], op.inputs[1]);
