@@ -44,6 +44,13 @@ static partial class Changing
         return i => step(i % 2 == 0 ? captured : tf.constant(3f));
     }
 
+    public static Round ArgumentThatABranchCapturesToo(Compile compile)
+    {
+        var captured = tf.constant(3f);
+        var step = compile(x => F.cond(tf.greater(x, 0f), () => x * 10f + captured, () => x));
+        return i => step(i % 2 == 0 ? captured : tf.constant(1f));
+    }
+
     public static Round ReusedArrayIsAssigned(Compile compile)
     {
         var (previous, buffer) = (tf.Variable(tf.zeros(2)), np.zeros(2, tf.float32));

@@ -30,6 +30,7 @@ COMPILED = {
     "SingularMatrix": 3,
     "EpsilonStaysInItsSum": 2,
     "ArgumentThatIsCapturedToo": 2,
+    "ArgumentThatABranchCapturesToo": 2,
     "ReusedArrayIsAssigned": 2,
     "CapturedArrayIsAssigned": 2,
     "ReusedArrayUnderATape": 2,

@@ -199,7 +199,10 @@ namespace GradGap
         /// <summary>Whether a tensor is from this call.</summary>
         public bool HasMade(Tensor tensor) => tensor is EagerTensor && tensor.Id > _firstId;
 
-        public static object IdentityOf(Tensor tensor) => tensor.dtype == TF_RESOURCE ? tensor.EagerTensorHandle : (object)TensorIds.Of(tensor);
+        /// <summary>An id is not enough: an argument's stand-in has that of the tensor that was passed, which may be captured too.</summary>
+        public static object IdentityOf(Tensor tensor) => tensor.dtype == TF_RESOURCE ? tensor.EagerTensorHandle
+            : tensor is TracedTensor { Trace: { } owner } traced ? (owner, traced.Number, traced.Id)
+            : (object)(TensorIds.Of(tensor), tensor.EagerTensorHandle);
 
         public void Dispose()
         {
