@@ -1,0 +1,1 @@
+"""Which of Python's public functions become `GradGap.TF`, with their signatures and their cases."""
