@@ -29,6 +29,8 @@ namespace GradGap
 
         public static readonly FieldInfo ContextModes = Field(typeof(Context), "context_switches", typeof(ContextSwitchStack));
 
+        public static readonly FieldInfo SeedGenerator = Field(typeof(Context), "_rng", typeof(Random));
+
         public static readonly MethodInfo ContextDevice = typeof(Context).GetMethod("_set_device", BindingFlags.Instance | BindingFlags.NonPublic);
 
         public static readonly FieldInfo StackOwner = Field(typeof(tensorflow), "_tapeSet", typeof(Tensorflow.Gradients.GradientTape));

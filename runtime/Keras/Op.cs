@@ -79,8 +79,8 @@ namespace GradGap.Keras
         /// <summary>Zeros, and ones that are scaled up to keep the mean.</summary>
         public static Tensor DropMask(Tensor shape, Tensor like, float rate, int? seed = null)
         {
-            var (first, second) = random_seed.get_seed(seed);
-            var noise = With("RandomUniform", new[] { shape }, "dtype", like.dtype, "seed", (long)(first ?? 0), "seed2", (long)(second ?? 0));
+            var seeds = Seeds.Of(seed);
+            var noise = UserOps.Run("RandomUniform", new object[] { shape }, "dtype", like.dtype, "seed", seeds[0], "seed2", seeds[1])[0];
             return Cast(Run("GreaterEqual", noise, Like(rate, like)), like.dtype) * Like(1 / (1.0 - rate), like);
         }
 

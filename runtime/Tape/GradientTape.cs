@@ -123,6 +123,9 @@ namespace GradGap
             }
         }
 
+        /// <summary>What <c>Gradients.Repair()</c> does, for the layers that cannot name it. It is content with an old release.</summary>
+        internal static void Repair() => RepairGradients();
+
         /// <summary>The generated code, which knows the gradients, supplies this.</summary>
         static partial void RepairGradients();
 

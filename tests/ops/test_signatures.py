@@ -9,6 +9,7 @@ import pytest
 from gradgap import paths
 from gradgap.model.dtypes import DTYPES
 from gradgap.sources.tf_private import tf
+from gradgap.training_ops import TRAINING_OPS
 from tests.ops import python_wrappers
 from tests.ops.python_wrappers import WITH_GRADIENT
 from tests.surface.surface import checked
@@ -35,7 +36,7 @@ def is_same_default(csharp, python):
     return np.float32(csharp) == np.float32(python)
 
 
-@pytest.mark.parametrize("op", [*WITH_GRADIENT, "PartitionedCall", "StatefulPartitionedCall"])
+@pytest.mark.parametrize("op", [*WITH_GRADIENT, *TRAINING_OPS, "PartitionedCall", "StatefulPartitionedCall"])
 def test_names_order_and_defaults_are_pythons(op):
     result, parameters = METHODS[python_wrappers.method_name(op)]
     ours = [re.fullmatch(r"\S+ @?(\w+)(?: = (.*))?", each).groups("") for each in parameters.split(", ")]

@@ -70,7 +70,8 @@ namespace GradGap
         KeptTrace Find(long[] signature, StepKey key, Tensor[] arguments)
         {
             foreach (var entry in _kept)
-                if (entry.Signature.SequenceEqual(signature) && entry.HasAliasesOf(arguments) && (key?.IsSameAs(entry.Key) ?? entry.Changed() is null))
+                if (entry.Signature.SequenceEqual(signature) && !entry.HasOldSeeds && entry.HasAliasesOf(arguments)
+                    && (key?.IsSameAs(entry.Key) ?? entry.Changed() is null))
                 {
                     entry.LastUse = ++_calls;
                     return entry;
@@ -121,6 +122,7 @@ namespace GradGap
                 StayEager(problem);
                 return Step(arguments);
             }
+            _kept = Array.FindAll(_kept, each => !each.HasOldSeeds);
             if (earlier is null)
                 WarnIfFrequent(signature, key);
             var traced = new TracedCall(Step, arguments, before, _budget);

@@ -90,7 +90,7 @@ namespace GradGap
                 : condition.dtype == TF_BOOL && condition.rank == 0 ? condition
                 : throw new ValueError($"{name} must be a boolean scalar, and is {condition.dtype} of rank {condition.rank}.");
 
-        static Tensor[] RequireAlike(Tensor[] these, Tensor[] those, string subject)
+        public static Tensor[] RequireAlike(Tensor[] these, Tensor[] those, string subject)
         {
             static string Types(Tensor[] tensors) => Values.Show(tensors?.Select(each => each?.dtype.ToString() ?? "null") ?? new string[0]);
             return these is not null && these.All(each => each is not null) && Types(these) == Types(those)

@@ -104,7 +104,7 @@ namespace GradGap
                 Values.Join(new[] { ConstantTensors.Constant(0) }, loop_vars)).Between(1, null);
         }
 
-        static CompiledStep Compile(Delegate step, Func<Tensor[], Tensor[]> flat, Func<object> key, bool wantsXla)
+        internal static CompiledStep Compile(Delegate step, Func<Tensor[], Tensor[]> flat, Func<object> key, bool wantsXla)
         {
             var name = NotNull(step, nameof(step)).Method.Name;
             GradientTape.Start();

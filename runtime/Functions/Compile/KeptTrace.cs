@@ -17,6 +17,8 @@ namespace GradGap
         readonly int[] _aliases;
         readonly bool[] _isGiven;
         readonly long[] _attached;
+        readonly object _seed = GlobalSeed.Latest;
+        readonly bool _draws;
         long _calls = 1, _nextCheck = FirstCheck;
 
         /// <param name="trace">The trace.</param>
@@ -27,6 +29,7 @@ namespace GradGap
         public KeptTrace(Trace trace, FunctionDef definition, CapturedState state, Tensor[] arguments, Tensor[] results)
         {
             (_state, Function) = (state, new NativeStep(definition, trace));
+            _draws = Draws(definition);
             _arrays = state is null ? new (Tensor, byte[])[0]
                 : trace.Arrays.Values.Where(each => !state.Arrays.Exists(array => ReferenceEquals(array, each.Array))).ToArray();
             _captured = trace.Captures.Select(each => each.Tensor).Where(each => PlainTensors.IsInexact(each.dtype)).Select(TensorIds.Of).ToArray();
@@ -46,6 +49,9 @@ namespace GradGap
         public bool HasGuards { get; }
         public bool GuardsComeFirst { get; }
         public long LastUse { get; set; }
+
+        /// <summary>Whether it draws random numbers, and the seed has been set since it was traced.</summary>
+        public bool HasOldSeeds => _draws && _seed != GlobalSeed.Latest;
 
         /// <summary>Whether the same arguments are one tensor, or a captured one, as in the trace. That matters to a tape in the step.</summary>
         public bool HasAliasesOf(Tensor[] arguments)
@@ -76,6 +82,9 @@ namespace GradGap
         public string Changed()
             => _state?.Changed() ?? (Array.Exists(_arrays, each => !ConstantTensors.BytesOf(each.Array).SequenceEqual(each.Bytes))
                 ? "that holds an NDArray" : null);
+
+        static bool Draws(FunctionDef function) => function.NodeDef.Any(NodeEffects.Draws)
+            || NativeFunction.CalledBy(function.NodeDef).Any(callee => callee.Effects == Effects.DrawsOrWrites && Draws(callee.Definition));
 
         int AliasOf(Tensor[] arguments, int place)
         {

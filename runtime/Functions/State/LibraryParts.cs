@@ -46,6 +46,12 @@ namespace GradGap
     {
     }
 
+    /// <summary>The methods of this class, and of those inside it, read the elements of an NDArray only through ops.</summary>
+    [AttributeUsage(AttributeTargets.Class)]
+    internal sealed class OnlyOpsAttribute : Attribute
+    {
+    }
+
     /// <summary>The layers inside a layer or a model, without the inputs.</summary>
     internal sealed class LayerList : Cell
     {

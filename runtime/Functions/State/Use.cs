@@ -105,11 +105,14 @@ namespace GradGap
         static bool Is(MethodBase method, params Type[] generics)
             => method?.DeclaringType is { IsGenericType: true } type && generics.Contains(type.GetGenericTypeDefinition());
 
-        // A cast, like a function of any object, may give the array itself back.
-        static bool IsOp(MethodBase callee) => callee is MethodInfo { IsVirtual: false } method && method.ReturnType == typeof(Tensor)
+        // A cast, like a function of any object, may give the array itself back. Those of a class of ops never do.
+        static bool IsOp(MethodBase callee) => HasOnlyOps(callee?.DeclaringType) || (callee is MethodInfo { IsVirtual: false } method && method.ReturnType == typeof(Tensor)
             && Origins.Of(method.DeclaringType) == Origin.Library && (method.IsStatic || method.DeclaringType == typeof(tensorflow))
             && !method.IsGenericMethod && method.Name is not ("cast" or "op_Implicit")
-            && method.GetParameters().All(each => each.ParameterType != typeof(object));
+            && method.GetParameters().All(each => each.ParameterType != typeof(object)));
+
+        static bool HasOnlyOps(Type type) => type is not null && Origins.Of(type) == Origin.Library
+            && (type.IsDefined(typeof(OnlyOpsAttribute), inherit: false) || HasOnlyOps(type.DeclaringType));
 
         static bool NeedsOnlyTheSize(Instruction taker, MethodBase callee, bool isFirst)
             => (isFirst && taker.Name is "ldlen" or "brtrue" or "brtrue.s" or "brfalse" or "brfalse.s")

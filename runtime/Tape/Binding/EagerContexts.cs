@@ -78,6 +78,7 @@ namespace GradGap
             {
                 var context = existing ?? Unused() ?? new Context();
                 Users[context] = Thread.CurrentThread;
+                GlobalSeed.Follow(context);
                 return context;
             }
         }

@@ -13,6 +13,8 @@ namespace GradGap
         public static Tensor[] Run(string name, object[] inputs, params object[] attrs)
         {
             var call = new OpCall(OpSignature.Of(name), inputs, attrs);
+            if (call.Signature.Definition.IsStateful)
+                call = GlobalSeed.Resolved(call);
             if (Functions?.Takes(name) == true && (Recorder.Current.IsOn || Tracing.Current is not null) && tf.Context.executing_eagerly())
                 return Functions.RunOp(name, call.Inputs, attrs);
             if (AnyCpuConvolution.Takes(name) && AnyCpuConvolution.TryRun(call) is { } convolved)
