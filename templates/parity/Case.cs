@@ -7,14 +7,6 @@ using static Tensorflow.Binding;
 
 namespace GradGap.Parity
 {
-    /// <summary>A dense tensor on the wire.</summary>
-    sealed record Packed(int dtype, long[] shape, byte[] data)
-    {
-        public static Packed From(JsonElement json) => json.ValueKind == JsonValueKind.Null ? null : json.Deserialize<Packed>();
-
-        public Tensor ToTensor() => ConstantTensors.FromBytes(data, shape, (TF_DataType)dtype);
-    }
-
     /// <summary>A program of raw ops, and what to differentiate in it.</summary>
     sealed class Case
     {

@@ -3,6 +3,7 @@ using System.Collections.Generic;
 using System.Linq;
 using System.Reflection;
 using Tensorflow;
+using static GradGap.Parity.BindingTapes;
 using static Tensorflow.Binding;
 using BindingTape = Tensorflow.Gradients.GradientTape;
 
@@ -11,12 +12,6 @@ namespace GradGap.Parity
     /// <summary>Runs a case on the binding's GradientTape.</summary>
     sealed class EagerRun
     {
-        /// <summary>
-        /// A tape takes one target, and old releases take no incoming gradient. So the targets feed a
-        /// made-up op whose gradient hands each of them its own.
-        /// </summary>
-        public const string SeedOp = "GradGapSeed";
-
         readonly Case _case;
 
         public EagerRun(Case test) => _case = test;
@@ -35,21 +30,18 @@ namespace GradGap.Parity
                 }
 
                 if (!_case.IsSecondOrder)
-                    return sources.Select(source => Pack(First(source))).ToArray();
+                    return sources.Select(source => Packed.Of(First(source))).ToArray();
                 var all = sources.Concat(incoming).ToArray();
                 var outer = Open(all, persistent: true);
                 var used = sources.Select(First).Zip(_case.Weights).Where(pair => pair.Second != null).ToArray();
                 if (used.Any(pair => pair.First is null))
                     throw new InvalidOperationException("A first-order gradient is null.");
                 var seed = Seed(used.Select(pair => pair.First).ToArray(), used.Select(pair => pair.Second.ToTensor()).ToArray());
-                return all.Select(source => Pack(Gradient(outer, seed, source))).ToArray();
+                return all.Select(source => Packed.Of(Gradient(outer, seed, source))).ToArray();
             }
             finally
             {
-                tf.GetTapeSet().Clear();
-                // A failing wrapper of the binding can leave it in graph mode.
-                while (!tf.Context.executing_eagerly())
-                    tf.Context.restore_mode();
+                Reset();
             }
         }
 
@@ -61,21 +53,6 @@ namespace GradGap.Parity
             return handle;
         }
 
-        static BindingTape Open(Tensor[] watched, bool persistent)
-        {
-            var tape = tf.GradientTape(persistent);
-            foreach (var tensor in watched)
-                tape.watch(tensor);
-            return tape;
-        }
-
-        static Tensor Seed(Tensor[] targets, Tensor[] gradients)
-        {
-            var seed = ConstantTensors.FromBytes(new byte[sizeof(float)], new long[0], TF_DataType.TF_FLOAT);
-            tf.Runner.RecordGradient(SeedOp, targets, new object[] { "gradients", gradients }, new[] { seed });
-            return seed;
-        }
-
         Tensor Gradient(BindingTape tape, Tensor target, Tensor source)
         {
             if (!_case.ZeroIfUnconnected)
@@ -84,8 +61,5 @@ namespace GradGap.Parity
                 ?? throw new NotSupportedException("This release's tape has no unconnected_gradients.");
             return (Tensor)method.Invoke(tape, new object[] { target, source, null, "zero" });
         }
-
-        public static Packed Pack(Tensor tensor)
-            => tensor is null ? null : new Packed((int)tensor.dtype, Shapes.StaticShape(tensor), ConstantTensors.BytesOf(tensor));
     }
 }

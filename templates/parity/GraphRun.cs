@@ -10,17 +10,6 @@ namespace GradGap.Parity
     /// <summary>Runs a case through the binding's tf.gradients and a Session.</summary>
     sealed class GraphRun
     {
-        // Optimising a graph that runs once costs more than running it, and could hide a fault.
-        static readonly ConfigProto Plain = new()
-        {
-            InterOpParallelismThreads = -1,
-            GraphOptions = new GraphOptions
-            {
-                OptimizerOptions = new OptimizerOptions { OptLevel = OptimizerOptions.Types.Level.L0 },
-                RewriteOptions = new RewriterConfig { DisableMetaOptimizer = true },
-            },
-        };
-
         readonly Case _case;
         readonly string _mode;
         readonly List<Operation> _initializers = new();
@@ -101,28 +90,6 @@ namespace GradGap.Parity
             return handle;
         }
 
-        /// <summary>A Session cannot return half or complex values, so everything comes back as bytes.</summary>
-        Packed[] Fetch(Tensor[] gradients)
-        {
-            var present = gradients.Where(gradient => gradient is not null).ToArray();
-            var fetches = present.SelectMany(gradient => new[]
-            {
-                OpRunner.Run("Shape", new object[] { gradient }, "out_type", TF_INT64)[0],
-                OpRunner.Run("Bitcast", new object[] { gradient }, "type", TF_UINT8)[0],
-            }).ToArray();
-            if (present.Length == 0)
-                return new Packed[gradients.Length];
-            if (_case.IsCompiled)
-                fetches = XlaGraph.Compile(fetches);
-            using var session = new Session(fetches[0].graph, Plain);
-            foreach (var initializer in _initializers)
-                session.run(initializer);
-            var results = new Queue<byte[]>(session.run(fetches).Select(ConstantTensors.BytesOf));
-            return gradients.Select(gradient => gradient is null
-                ? null
-                : new Packed((int)gradient.dtype, Longs(results.Dequeue()), results.Dequeue())).ToArray();
-        }
-
-        static long[] Longs(byte[] bytes) => System.Runtime.InteropServices.MemoryMarshal.Cast<byte, long>(bytes).ToArray();
+        Packed[] Fetch(Tensor[] gradients) => Sessions.Fetch(gradients, 1, _initializers, _case.IsCompiled ? XlaGraph.Compile : null)[0];
     }
 }

@@ -8,19 +8,15 @@ using Tensorflow;
 
 namespace GradGap.Parity
 {
-    /// <summary>The .NET side of parity: one case for each line of input, one outcome for each line of output.</summary>
+    /// <summary>The .NET side of parity for ops.</summary>
     /// <remarks>Arguments: the native library; "stock", "register" or "repair"; any op libraries.</remarks>
     static class Runner
     {
-        // The binding and TensorFlow write to standard output too.
-        const string ReplyMark = "@@";
-
         static Dictionary<string, Func<Operation, Tensor[], Tensor[]>> _builtIns;
 
         static void Main(string[] args)
         {
-            var native = NativeLibrary.Load(args[0]);
-            NativeLibrary.SetDllImportResolver(typeof(ops).Assembly, (name, _, _) => name == "tensorflow" ? native : IntPtr.Zero);
+            var native = Host.LoadTensorFlow(args[0]);
             foreach (var library in args.Skip(2))
                 LoadOpLibrary(native, library);
             ops.RegisterFromAssembly();
@@ -34,16 +30,8 @@ namespace GradGap.Parity
 #endif
                 Gradients.Repair();
             }
-            ops.RegisterGradientFunction(EagerRun.SeedOp, (op, _) => (Tensor[])op.get_attr("gradients"));
-            Reply(new { ready = Binding.tf.VERSION });
-
-            while (Console.ReadLine() is { } line)
-            {
-                using var request = JsonDocument.Parse(line);
-                Reply(Answer(request.RootElement));
-            }
-            // Finalizers of native handles would race with TensorFlow's own shutdown.
-            System.Diagnostics.Process.GetCurrentProcess().Kill();
+            BindingTapes.RegisterSeed();
+            Host.Serve(Answer);
         }
 
         delegate IntPtr LoadLibrary([MarshalAs(UnmanagedType.LPUTF8Str)] string path, SafeStatusHandle status);
@@ -54,8 +42,6 @@ namespace GradGap.Parity
             Marshal.GetDelegateForFunctionPointer<LoadLibrary>(NativeLibrary.GetExport(native, "TF_LoadLibrary"))(path, status);
             new Status(status).Check(true);
         }
-
-        static void Reply(object value) => Console.Out.Write($"\n{ReplyMark}{JsonSerializer.Serialize(value)}\n");
 
         static object Answer(JsonElement request)
         {

@@ -30,7 +30,7 @@ namespace GradGap.Parity
                 var weights = used.Select(pair => pair.Second.ToTensor()).ToArray();
                 gradients = outer.gradient(used.Select(pair => pair.First).ToArray(), all, weights, unconnected);
             }
-            return gradients.Select(EagerRun.Pack).ToArray();
+            return gradients.Select(Packed.Of).ToArray();
 #else
             throw new NotSupportedException("GradGap's tape needs a library that has it.");
 #endif

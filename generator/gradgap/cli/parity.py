@@ -64,8 +64,11 @@ def command(
     timeout: Annotated[
         float, typer.Option(min=0.1, max=86400, callback=refuse_nan, help="Seconds until a case hangs.")
     ] = DEFAULT_TIMEOUT,
-    record: Annotated[bool, typer.Option("--record", help="With --stock, rewrite op_defs/audits/.")] = False,
+    record: Annotated[
+        bool, typer.Option("--record", help="With --stock or --api, rewrite its record in op_defs/.")
+    ] = False,
     keras: Annotated[bool, typer.Option("--keras", help="Train Keras models; --ops names layers.")] = False,
+    api: Annotated[bool, typer.Option("--api", help="Call GradGap.TF; --ops names functions.")] = False,
 ) -> int:
     """Check gradients on the real binding against Python.
 
@@ -73,11 +76,23 @@ def command(
     """
     if update_baseline and baseline is None:
         raise GradGapError("--update-baseline needs --baseline FILE.")
-    if record and (not stock or ops or shard or imports or seeds != 1):
-        raise GradGapError("--record needs a whole --stock run, with no --ops, --shard, --import or --seeds.")
+    if api and (keras or stock or imports):
+        raise GradGapError("--api goes with no --keras, --stock or --import.")
+    if record and (not (stock or api) or ops or shard or imports or seeds != 1):
+        whole = f"a whole {'--api' if api else '--stock'} run"
+        raise GradGapError(f"--record needs {whole}, with no --ops, --shard, --import or --seeds.")
     part, parts = _parse_shard(shard)
     is_new = baseline is None or (update_baseline and not baseline.exists())
     known = gate.NO_BASELINE if is_new or baseline is None else records.load_baseline(baseline)
+    if api:
+        from gradgap.cli import parity_api  # imports TensorFlow
+
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        asked = parity_api.Request(binding, ops, library, seeds, timeout, part, parts, record)
+        with _progress() as progress:
+            verdict = parity_api.run(asked, known, baseline if update_baseline else None, progress)
+        sys.stdout.write({**_RENDERERS, Format.TABLE: report.as_list}[output_format](verdict, None))
+        return 1 if verdict.problems else 0
     if keras:
         if imports or seeds != 1:
             raise GradGapError("--keras goes with no --import or --seeds.")

@@ -4,8 +4,9 @@ A first derivative is checked with forward kernels alone, and a second with diff
 """
 
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,8 @@ from gradgap.parity.evaluation import Evaluation, Moves, evaluate
 from gradgap.parity.outcome import Gradient, Reference
 from gradgap.parity.verdict import source_names
 
-_TO_SINGLE = {"float16": "float32"}
-_TO_DOUBLE = {"float16": "float64", "float32": "float64", "complex64": "complex128"}
+_TO_SINGLE = {"float16": "float32", "bfloat16": "float32"}
+_TO_DOUBLE = {"float16": "float64", "bfloat16": "float64", "float32": "float64", "complex64": "complex128"}
 # Its input must be Hermitian, so only such a change is in its domain. The kernel reads one triangle.
 _HERMITIAN_INPUT = ("Cholesky",)
 # Their float64 kernels compute in single precision.
@@ -39,23 +40,51 @@ _BY_BITS = {
 }
 
 
+Evaluate = Callable[[Moves], Evaluation]
+
+
+@dataclass(frozen=True)
+class Differentiable:
+    """What a gradient is claimed to be the gradient of: the sum of some results, each times a weight."""
+
+    key: str  # seeds the directions
+    names: Sequence[str]  # of the sources
+    weights: Sequence[Gradient]
+    rounding: float  # of the gradient
+    widened: Callable[[Mapping[str, str]], Evaluate]  # with these dtypes in place of those
+    most_bits: int = 64
+    hermitian: Collection[int] = ()  # the sources that must stay so
+    calls: int = 1
+
+
+def of_case(case: Case, reference: Reference) -> Differentiable:
+    arrays = (*case.inputs.values(), *reference.incoming)
+    return Differentiable(
+        f"{case.op}/{case.name}",
+        source_names(case),
+        reference.incoming if case.order == 1 else reference.weights,
+        max(tolerance(case.op, each.dtype.name)[0] for each in arrays),
+        lambda wider: partial(evaluate, _widened(case, wider) if wider else case, reference.incoming),
+        32 if case.op in _SINGLE_INSIDE else 64,
+        (0,) if case.op in _HERMITIAN_INPUT else (),
+        case.calls,
+    )
+
+
 class Differences:
-    """Of one case, in double precision where its kernels have that."""
+    """Of one function, in double precision where its kernels have that."""
 
-    def __init__(self, case: Case, reference: Reference) -> None:
-        self._given, self._incoming = case, reference.incoming
-        self._weights = reference.incoming if case.order == 1 else reference.weights
-        self._rng = np.random.default_rng(zlib.crc32(f"{case.op}/{case.name}/direction".encode()))
-        arrays = (*case.inputs.values(), *reference.incoming)
-        self._rounding = max(tolerance(case.op, each.dtype.name)[0] for each in arrays)
+    def __init__(self, function: Differentiable) -> None:
+        self._function, self._weights, self._rounding = function, function.weights, function.rounding
+        self._rng = np.random.default_rng(zlib.crc32(f"{function.key}/direction".encode()))
         try:
-            self._use(_widened(case, _TO_DOUBLE))
+            self._use(function.widened(_TO_DOUBLE))
         except Exception:  # no kernel in double precision, or an input of a fixed dtype
-            self._use(_widened(case, _TO_SINGLE))
+            self._use(function.widened(_TO_SINGLE))
 
-    def _use(self, case: Case, center: Evaluation | None = None) -> None:
-        self._case, self._center = case, center or evaluate(case, self._incoming, {})
-        self._bits = min(self._center.bits, 32 if case.op in _SINGLE_INSIDE else 64)
+    def _use(self, run: Evaluate, center: Evaluation | None = None) -> None:
+        self._evaluate, self._center = run, center or run({})
+        self._bits = min(self._center.bits, self._function.most_bits)
         self._precision = _BY_BITS[self._bits]
 
     def disagreements(self, gradients: Sequence[Gradient], *, singly: bool = False) -> dict[str, str]:
@@ -68,10 +97,11 @@ class Differences:
         if not claims or (self._bits == 64 and not singly and self._along_any_direction(claims) is None):
             return {}
         if self._center.bits == 64:
-            narrow = evaluate(self._given, self._incoming, {})
+            given = self._function.widened({})
+            narrow = given({})
             if not all(map(_is_near, narrow.results, self._center.results)):
-                self._use(self._given, narrow)  # as when an eigenvector gets the other sign
-        names = source_names(self._case)
+                self._use(given, narrow)  # as when an eigenvector gets the other sign
+        names = self._function.names
         details = {names[i]: self._along_any_direction({i: each}) for i, each in claims.items()}
         return {name: detail for name, detail in details.items() if detail}
 
@@ -79,7 +109,7 @@ class Differences:
         """What differs in those sources, one element at a time, where the op has a derivative."""
         found = {}
         for name in sources:
-            index = source_names(self._case).index(name)
+            index = self._function.names.index(name)
             gradient = gradients[index]
             assert gradient is not None
             for position, unit in _units(self._center.points[index]):
@@ -127,9 +157,7 @@ class Differences:
 
     def _slope(self, above: Moves, below: Moves, width: float) -> tuple[float, float]:
         """With the error that rounding the results can cause."""
-        ends = [
-            evaluate(self._case, self._incoming, each) if each else self._center for each in (above, below)
-        ]
+        ends = [self._evaluate(each) if each else self._center for each in (above, below)]
         rise, squares = 0.0, 0.0
         for weight, high, low in zip(self._weights, ends[0].results, ends[1].results, strict=True):
             # An empty result adds nothing, and oneDNN gives it another shape than the float64 kernel does.
@@ -138,7 +166,7 @@ class Differences:
                 rise += np.vdot(weight[moved], _wide(high[moved]) - _wide(low[moved])).real
                 squares += np.sum(np.abs(_wide(weight[moved])) ** 2 * (1 + np.abs(_wide(high[moved])) ** 2))
         epsilon = float(np.finfo(f"float{self._bits}").eps)
-        return self._case.calls * rise / width, 8 * epsilon * np.sqrt(squares) / width
+        return self._function.calls * rise / width, 8 * epsilon * np.sqrt(squares) / width
 
     def _direction(self, index: int) -> NDArray[Any]:
         point = self._center.points[index]
@@ -148,7 +176,7 @@ class Differences:
             return np.asarray(values + np.copysign(0.5, values))
 
         direction = draw() + 1j * draw() if point.dtype.kind == "c" else draw()
-        if self._case.op in _HERMITIAN_INPUT and index == 0:
+        if index in self._function.hermitian:
             return np.asarray((direction + np.conj(np.swapaxes(direction, -1, -2))) / 2)
         return direction
 

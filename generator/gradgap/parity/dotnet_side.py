@@ -70,6 +70,12 @@ def _forget_old_builds(builds: Path) -> None:
             shutil.rmtree(old, ignore_errors=True)
 
 
+def runner_sources(folder: str = "") -> dict[str, str]:
+    """The C# in a folder of templates/parity, with what every runner shares."""
+    files = (path for each in (folder, "shared") for path in (paths.TEMPLATES / "parity" / each).glob("*.cs"))
+    return {path.name: path.read_text("utf-8") for path in sorted(files)}
+
+
 def build_runner(dotnet: Dotnet, binding: Binding, library: Mapping[str, str]) -> Path:
     """The runner has its own copy of the run time, so it can test a library from any release of gradgap."""
     names = {Path(name).name for name in library}
@@ -79,8 +85,7 @@ def build_runner(dotnet: Dotnet, binding: Binding, library: Mapping[str, str]) -
     symbols = {"BORROWS_TAPE": borrows_tape, "HAS_TAPE": borrows_tape or "GradientTape.cs" in names}
     defines = "".join(f"#define {symbol}\n" for symbol, is_set in symbols.items() if is_set)
     own = {name: re.sub(r"\bGradGap\b(?=\.|\n)", "GradGap.Parity", text) for name, text in runtime.items()}
-    for path in sorted((paths.TEMPLATES / "parity").glob("*.cs")):
-        own[path.name] = defines + path.read_text("utf-8")
+    own |= {name: defines + text for name, text in runner_sources().items()}
     return build_program(dotnet, binding, {**library, **{f"parity/{name}": own[name] for name in own}})
 
 

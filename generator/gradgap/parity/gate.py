@@ -8,6 +8,7 @@ from gradgap.model.results import Baseline
 from gradgap.parity.results import Comparison, Results
 
 NO_BASELINE = Baseline(frozenset(), {})
+_ADVICE = "correct it, or say in gradgap/disagreements.py why it stands"
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,16 @@ class Gate:
         return self.baseline.failures.get((comparison.op, comparison.name))
 
 
-def check(results: Results, baseline: Baseline, other_ops: Collection[str] = ()) -> Gate:
+def check(
+    results: Results, baseline: Baseline, other_ops: Collection[str] = (), advice: str = _ADVICE
+) -> Gate:
     """`other_ops` were left to another shard or run, so their entries are not judged."""
     problems = [
         Problem(each.op, each.name, each.failure.kind, each.failure.detail)
         for each in results.failures
         if each.failure and (each.op, each.name) not in baseline.failures
     ]
-    problems += _of_second_oracle(results)
+    problems += _of_second_oracle(results, advice)
     ran = {(each.op, each.name): each for each in results.comparisons}
     for op, case in sorted(baseline.failures):
         if op not in other_ops and not ((op, case) in ran and ran[op, case].failure):
@@ -60,12 +63,11 @@ def check(results: Results, baseline: Baseline, other_ops: Collection[str] = ())
     return Gate(results, baseline, tuple(problems))
 
 
-def _of_second_oracle(results: Results) -> Iterator[Problem]:
+def _of_second_oracle(results: Results, advice: str) -> Iterator[Problem]:
     """No baseline excuses these: they are faults of the reference, whatever the binding."""
     for op, examinations in results.examinations.items():
         for case, each in examinations.items():
             if each.failure:
-                advice = "correct it, or say in gradgap/disagreements.py why it stands"
                 yield Problem(
                     op, f"{case}[finite-differences]", "not-the-derivative", f"{each.failure}; {advice}"
                 )

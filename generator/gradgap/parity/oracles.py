@@ -11,7 +11,7 @@ import numpy as np
 from gradgap.compiler.rules import CORRECTIONS
 from gradgap.disagreements import Why, is_corrected, standing_for
 from gradgap.model.case import Case
-from gradgap.parity.directional import Differences
+from gradgap.parity.directional import Differences, of_case
 from gradgap.parity.outcome import Examination, Outcome, Reference
 from gradgap.parity.reference import run_reference
 from gradgap.parity.verdict import judge
@@ -91,7 +91,7 @@ def _examine(case: Case, reference: Reference) -> Examination:
     corrects = reference.python is not None
     if reference.outcome.error_type:
         return Examination(corrects=corrects)
-    differences, gradients = Differences(case, reference), reference.outcome.gradients
+    differences, gradients = Differences(of_case(case, reference)), reference.outcome.gradients
     entry = standing_for(case.op, case.name)
     found = differences.disagreements(gradients, singly=entry is not None and entry.why is Why.KINK)
     if not found:

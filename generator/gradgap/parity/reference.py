@@ -66,7 +66,7 @@ def _on_tape(case: Case, rng: np.random.Generator) -> Reference:
         with tf.GradientTape() as tape:
             tape.watch(sources)
             targets = forward(case, values, decomposed=True)
-        incoming = [_draw_like(rng, target) for target in targets]
+        incoming = [draw_like(rng, target) for target in targets]
         seeds = [tf.constant(array) for array in incoming]
         if case.order == 2:
             outer.watch(seeds)
@@ -75,7 +75,7 @@ def _on_tape(case: Case, rng: np.random.Generator) -> Reference:
         except Exception as error:
             return Reference(Outcome.from_error(error), tuple(incoming))
     if case.order == 2:
-        weights = [None if gradient is None else _draw_like(rng, gradient) for gradient in gradients]
+        weights = [None if gradient is None else draw_like(rng, gradient) for gradient in gradients]
         used = [(g, tf.constant(w)) for g, w in zip(gradients, weights, strict=True) if w is not None]
         try:
             gradients = dense(outer.gradient([g for g, _ in used], sources + seeds, [w for _, w in used]))
@@ -109,11 +109,11 @@ def _in_graph(case: Case, rng: np.random.Generator, session: Any) -> Reference:
         return [None if tensor is None else np.asarray(next(arrays)) for tensor in tensors]
 
     session.run([values[name].initializer for name in case.variables])
-    incoming = tuple(_draw_like(rng, target) for target in run(targets, {}))
+    incoming = tuple(draw_like(rng, target) for target in run(targets, {}))
     feeds = dict(zip(seeds, incoming, strict=True))
     weights: tuple[Gradient, ...] = ()
     if used:
-        weights = tuple(None if each is None else _draw_like(rng, each) for each in run(first, feeds))
+        weights = tuple(None if each is None else draw_like(rng, each) for each in run(first, feeds))
         feeds.update(zip(factors, (weight for weight in weights if weight is not None), strict=True))
     return Reference(failure or Outcome(tuple(run(last, feeds))), incoming, weights, functions)
 
@@ -140,7 +140,7 @@ def dense(gradients: Sequence[Any]) -> list[Any]:
     return [None if gradient is None else tf.convert_to_tensor(gradient) for gradient in gradients]
 
 
-def _draw_like(rng: np.random.Generator, tensor: Any) -> NDArray[Any]:
+def draw_like(rng: np.random.Generator, tensor: Any) -> NDArray[Any]:
     """Values of both signs and away from zero, so that no term of a gradient drops out."""
 
     def draw() -> NDArray[Any]:

@@ -38,7 +38,7 @@ def judge(case: Case, python: Outcome, binding: Outcome) -> Failure | None:
     if binding.error_type:
         return Failure(FailureKind.THROWS, describe_error(binding))
     pairs = zip(source_names(case), python.gradients, binding.gradients, strict=True)
-    return next(filter(None, (_compare(case.op, *pair) for pair in pairs)), None)
+    return next(filter(None, (compare(case.op, *pair) for pair in pairs)), None)
 
 
 def describe_error(outcome: Outcome) -> str:
@@ -66,7 +66,8 @@ def _judge_error(python: Outcome, binding: Outcome) -> Failure | None:
     )
 
 
-def _compare(op: str, source: str, expected: Gradient, actual: Gradient) -> Failure | None:
+def compare(op: str, source: str, expected: Gradient, actual: Gradient, scale: float = 1.0) -> Failure | None:
+    """`scale` is the size of the terms that an element may be the sum of."""
     if expected is None or actual is None:
         if expected is actual:
             return None
@@ -76,8 +77,11 @@ def _compare(op: str, source: str, expected: Gradient, actual: Gradient) -> Fail
     if expected.shape != actual.shape:
         return Failure(FailureKind.WRONG_SHAPE, f"{source}: Python {expected.shape}, binding {actual.shape}")
     rtol, atol = tolerance(op, expected.dtype.name)
-    wide = np.result_type(expected.dtype, np.float64)
-    differs = ~np.isclose(actual.astype(wide), expected.astype(wide), rtol, atol, equal_nan=True)
+    if rtol:
+        wide = np.result_type(expected.dtype, np.float64)
+        differs = ~np.isclose(actual.astype(wide), expected.astype(wide), rtol, atol * scale, equal_nan=True)
+    else:
+        differs = np.asarray(actual != expected)
     if not differs.any():
         return None
     index = tuple(int(position) for position in np.argwhere(differs)[0])

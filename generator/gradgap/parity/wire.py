@@ -58,15 +58,22 @@ def _encode_attr(value: Any, type_: str, names: Mapping[Function, str]) -> Any:
     if type_ == "shape":
         return value and [-1 if size is None else int(size) for size in value]
     if type_ == "float":
-        return repr(float(value)).replace("inf", "Infinity").replace("nan", "NaN")  # JSON has neither
+        return encode_float(value)
     return (
         DTYPES[value].number if type_ == "type" else value.item() if isinstance(value, np.generic) else value
     )
 
 
+def encode_float(value: float) -> str:
+    return repr(float(value)).replace("inf", "Infinity").replace("nan", "NaN")  # JSON has neither
+
+
 def pack(array: Gradient) -> dict[str, Any] | None:
     if array is None:
         return None
+    if array.dtype == object:
+        strings = [base64.b64encode(text).decode() for text in array.flat]
+        return {"dtype": DTYPES["string"].number, "shape": array.shape, "strings": strings}
     data = base64.b64encode(array.tobytes()).decode()
     return {"dtype": DTYPES[array.dtype.name].number, "shape": array.shape, "data": data}
 
@@ -74,6 +81,8 @@ def pack(array: Gradient) -> dict[str, Any] | None:
 def unpack(packed: dict[str, Any] | None) -> Gradient:
     if packed is None:
         return None
+    if packed["dtype"] == DTYPES["string"].number:
+        return np.array(list(map(base64.b64decode, packed["strings"])), object).reshape(packed["shape"])
     return np.frombuffer(base64.b64decode(packed["data"]), _DTYPE_NAMES[packed["dtype"]]).reshape(
         packed["shape"]
     )

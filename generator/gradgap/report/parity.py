@@ -85,6 +85,24 @@ def as_table(gate: Gate, audit: Audit | None) -> str:
     return f"{''.join(parts)}\n{subject(gate)}\n{summary(gate)}\n".lstrip("\n")
 
 
+def as_list(gate: Gate, audit: Audit | None) -> str:
+    """In place of the table, for messages that are too long for one. Modes that fail alike share an entry."""
+    grouped: dict[str, dict[str, dict[tuple[str, str], list[str]]]] = {}
+    for problem in sorted(gate.problems, key=lambda problem: problem.op):
+        case, _, mode = problem.case.removesuffix("]").partition("[")
+        failures = grouped.setdefault(problem.op, {}).setdefault(case, {})
+        failures.setdefault((problem.kind, problem.message), []).append(mode)
+    lines = []
+    for op, cases in grouped.items():
+        for case, failures in list(cases.items())[:_SHOWN_PER_OP]:
+            for (kind, message), modes in failures.items():
+                place = f" {case}[{', '.join(modes)}]" if case else ""
+                lines.append(f"{op}{place} {kind}\n    {message}\n")
+        if len(cases) > _SHOWN_PER_OP:
+            lines.append(f"{op}: and {len(cases) - _SHOWN_PER_OP} more cases, which --format json lists\n")
+    return f"{''.join(lines)}\n{subject(gate)}\n{summary(gate)}\n".lstrip("\n")
+
+
 def as_json(gate: Gate, audit: Audit | None) -> str:
     results = gate.results
 

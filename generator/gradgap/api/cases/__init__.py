@@ -5,7 +5,8 @@ import pkgutil
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from gradgap.api.cases.builder import ROWS, ApiCase, Row
+from gradgap.api.cases.builder import ROWS, Row
+from gradgap.model.api_case import ApiCase
 
 
 @cache

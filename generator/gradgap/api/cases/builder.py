@@ -37,12 +37,14 @@ Marks, which chain:
     .up_to(lambda s, u, v: (s, abs(u), abs(v)))    compares what this makes of the results, as NumPy arrays
     .differentiates(0)            only these results get a gradient, counted flat; none if none is given
     .wrong_derivative(reason, order=2)   from this order on, Python's derivative is wrong or missing, so
-                                  ours is held to finite differences. It fails if Python's is right
+                                  ours is held to finite differences. Where Python raises, that is so without
+                                  the mark, unless C# throws too
     .stands(reason, order=1)      Python's derivative is the one to give although finite differences
-                                  disagree: a tie, a kink, a stop_gradient. It fails if they agree
+                                  disagree: a tie, a kink, a stop_gradient. Either mark fails the gate if
+                                  no case of the function needs that reason
 
-The gate does the rest, so write no case for it: gradients to second order on both tapes (None is null, and
-where Python has no gradient and raises, C# must throw), finite differences, a compiled step that is replayed
+The gate does the rest, so write no case for it: gradients to second order on both tapes (None is null),
+finite differences (an exactly symmetric matrix is kept so), a compiled step that is replayed
 with other values, graphs with known and unknown sizes wherever tf.function can, and the same call with
 variables, NDArrays or C# arrays, under each alias, and by position. Keep tensors small.
 
@@ -59,13 +61,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gradgap.cases import draw
-from gradgap.cases.builder import Input, fixed
+from gradgap.cases.builder import Input as Input
+from gradgap.cases.builder import fixed as fixed
 from gradgap.model.api_case import ApiCase, Array, DTypeName, Excuse, Marks, Sparse, StaticShape
-
-__all__ = [
-    *("ROWS", "ApiCase", "Call", "Calls", "Draw", "Fn", "Input", "Row", "cases", "const", "dt", "each"),
-    *("fixed", "ndarray", "sparse", "static_shape", "variable"),
-]
 
 _AS_CONSTANT = {"f": "float32", "i": "int32", "U": "string", "S": "string", "O": "string"}
 _WORDS = ("", "a", "bc", "tensor", "Flow", "two words", "é")

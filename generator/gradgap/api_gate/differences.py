@@ -1,0 +1,98 @@
+"""Holds the derivatives of a call, whichever side gave them, against finite differences."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gradgap.api_gate.reference import argument, arrays, differentiate
+from gradgap.api_gate.trial import Form, Run, Trial, is_hermitian
+from gradgap.cases import tolerance
+from gradgap.parity.directional import Differences, Differentiable
+from gradgap.parity.evaluation import Evaluation, Moves
+from gradgap.parity.outcome import Gradient
+
+# Of the inner difference, where a second derivative comes from the function's values alone.
+_INNER_STEP = {64: 1e-4, 32: 1e-2}
+
+
+def disagreement(trial: Trial, run: Run, order: int, trusts_first: bool, null_is_zero: bool) -> str:
+    """Why the run's derivatives of this order are not the function's; empty if they are.
+
+    A second derivative is held against differences of Python's first, if that is to be trusted.
+    """
+    points = [*(trial.slots[index].array for index in trial.sources), *(trial.incoming if order == 2 else ())]
+    claims = [
+        np.zeros_like(point) if claim is None and null_is_zero else claim
+        for claim, point in zip(run[order], points, strict=True)
+    ]
+    weights: Sequence[Gradient] = trial.incoming
+    if order == 2:
+        used = [None if g is None else w for g, w in zip(run[1], trial.weights, strict=True)]
+        trial = replace(trial, weights=tuple(used))
+        weights = (
+            used if trusts_first else [np.full(each.shape, sign) for sign in (1, -1) for each in weights]
+        )
+    rounding = max(tolerance(trial.function, each.dtype.name)[0] for each in (*points, *trial.incoming))
+    hermitian = [index for index in range(len(trial.sources)) if is_hermitian(points[index])]
+
+    def differs(bits: int) -> dict[str, str]:
+        def widened(wider: Mapping[str, str]) -> partial[Evaluation]:
+            return partial(_evaluate, trial, order, trusts_first, bits, wider)
+
+        names = trial.source_names(order)
+        function = Differentiable(trial.key, names, weights, rounding, widened, bits, hermitian)
+        with np.errstate(all="ignore"):
+            return Differences(function).disagreements(claims)
+
+    # Many functions compute in single precision whatever they are given, and nothing shows which.
+    found = differs(64) and differs(32)
+    return next((f"{source}: {detail}" for source, detail in found.items()), "")
+
+
+def _evaluate(
+    trial: Trial, order: int, trusts_first: bool, most_bits: int, wider: Mapping[str, str], moves: Moves
+) -> Evaluation:
+    def widened(array: NDArray[Any]) -> NDArray[Any]:
+        return array.astype(wider.get(array.dtype.name, array.dtype))
+
+    def run(at: Sequence[NDArray[Any]], incoming: Sequence[NDArray[Any]] = ()) -> list[Any]:
+        moved = dict(zip(trial.sources, at, strict=True))
+        slots = [
+            argument(replace(slot, array=moved.get(index, widened(slot.array)), form=_plain(slot.form)))
+            for index, slot in enumerate(trial.slots)
+        ]
+        stages: list[list[Any]] = []
+        differentiate(trial, slots, incoming, 1 if incoming else 0, stages, wider)
+        return arrays(stages[1] if incoming else [stages[0][index] for index in trial.targets])
+
+    points = [moves.get(i, widened(trial.slots[index].array)) for i, index in enumerate(trial.sources)]
+    targets = run(points)
+    bits = min(8 * each.real.dtype.itemsize for each in (*points, *targets))
+    if order == 1:
+        return Evaluation(points, targets, bits)
+    incoming = [
+        moves.get(index, array).astype(target.dtype)
+        for index, (array, target) in enumerate(zip(trial.incoming, targets, strict=True), len(points))
+    ]
+    if trusts_first:
+        return Evaluation([*points, *incoming], run(points, incoming), bits)
+    step = _INNER_STEP[max(32, min(bits, most_bits))]
+    ends = [
+        [
+            x if w is None else np.asarray(x + side * w, x.dtype)
+            for x, w in zip(points, trial.weights, strict=True)
+        ]
+        for side in (step, -step)
+    ]
+    terms = [
+        (np.conj(s) * y).real / (2 * step) for end in ends for s, y in zip(incoming, run(end), strict=True)
+    ]
+    return Evaluation([*points, *incoming], list(map(np.asarray, terms)), bits)
+
+
+def _plain(form: Form) -> Form:
+    return Form.TENSOR if form is Form.VARIABLE else form
