@@ -73,18 +73,22 @@ namespace GradGap.Parity
                 => source is ResourceVariable variable ? tape.gradient(target, variable) : tape.gradient(target, (Tensor)source);
 
             var outer = trial.Order == 2 ? BindingTapes.Open(Watched(trial, slots).Concat(incoming).ToArray(), persistent: true) : null;
-            var tape = BindingTapes.Open(Watched(trial, slots), persistent: true);
-            var results = trial.Call(slots);
-            var seed = BindingTapes.Seed(trial.TargetsOf(results), incoming);
-            trial.StartRun(results);
-            trial.Stage = 1;
-            var gradients = Array.ConvertAll(sources, source => Gradient(tape, seed, source));
+            // Nested tapes share one object, on which only spending the inner one uncovers the outer.
+            var gradients = sources.Select((source, at) =>
+            {
+                var tape = BindingTapes.Open(Watched(trial, slots), persistent: false);
+                var results = trial.Call(slots);
+                if (at == 0)
+                    trial.StartRun(results);
+                trial.Stage = 1;
+                return Gradient(tape, BindingTapes.Seed(trial.TargetsOf(results), incoming), source);
+            }).ToArray();
             trial.AddToRun(gradients);
             if (outer is null)
                 return;
             trial.Stage = 2;
             var (targets, weights) = Weighted(trial, gradients);
-            seed = BindingTapes.Seed(targets, weights);
+            var seed = BindingTapes.Seed(targets, weights);
             trial.AddToRun(sources.Concat(incoming).Select(source => Gradient(outer, seed, source)).ToArray());
         }
 

@@ -69,7 +69,7 @@ namespace GradGap.Parity
                 each.GetProperty("name").GetString(),
                 byPosition ? each.GetProperty("position").Deserialize<int?>() : null,
                 each.GetProperty("is_variadic").GetBoolean(),
-                Literals.Read(each.GetProperty("value"), slots, isJagged: byPosition)));
+                Literals.Read(each.GetProperty("value"), slots, isJagged: byPosition || Slots.Any(slot => slot.form == "array"))));
             return Overloads.Resolve(Get<string>("function"), given.ToArray());
         }
 
