@@ -46,23 +46,8 @@ def moments(f, d):
 
 
 RECIPES = {
-    **dict.fromkeys(
-        [
-            "sin",
-            "cos",
-            "tan",
-            "sign",
-            "tanh",
-            "ones_like",
-            "sinh",
-            "cosh",
-            "atan",
-            "asinh",
-            "square",
-            "negative",
-        ],
-        plain,
-    ),
+    **dict.fromkeys(["sin", "cos", "tan", "sign", "tanh", "ones_like", "sinh", "cosh", "atan"], plain),
+    **dict.fromkeys(["asinh", "square", "negative"], plain),
     "exp": exp,
     "identity": identity,
     "subtract": two,

@@ -38,8 +38,10 @@ class Report:
 
 
 class Driver:
-    def __init__(self, case: ApiCase, python: PythonSide, dotnet: DotnetSide) -> None:
-        self._case, self._marks, self._python, self._dotnet = case, case.marks, python, dotnet
+    """Without a .NET side, it only checks the case itself."""
+
+    def __init__(self, case: ApiCase, python: PythonSide, dotnet: DotnetSide | None) -> None:
+        self._case, self._marks, self._python, self._side = case, case.marks, python, dotnet
         self._trial = trial_of(case)
         self._repeats = verdict.SAMPLES if case.marks.is_random else 1
         self._expected = Answer()
@@ -54,6 +56,12 @@ class Driver:
             for mode, attempt in self._modes(aliases):
                 self._record(mode, attempt)
         return self._report
+
+    @property
+    def _dotnet(self) -> DotnetSide:
+        if self._side is None:
+            raise _Inapplicable
+        return self._side
 
     def _record(self, mode: str, attempt: Callable[[], Failure | None]) -> bool:
         try:
@@ -244,7 +252,7 @@ class Driver:
 
 
 class _Inapplicable(Exception):
-    """Python cannot make the call in this mode either."""
+    """There is nothing to compare in this mode."""
 
 
 def _fault_of_case(detail: str) -> Failure:

@@ -67,7 +67,7 @@ class ApiResults(Results):
         return frozenset(
             function
             for function, reports in self.reports.items()
-            if any(map(_gives_a_result, (case for case, _ in reports)))
+            if any(_gives_a_result(case) and each.modes for case, each in reports)
             and not any(any(each.modes.values()) or each.not_the_derivative for _, each in reports)
         )
 
@@ -115,7 +115,8 @@ class Harness(ExitStack):
         return self.sides[0].offered(list(public_functions()))
 
     def run(self, cases: Mapping[str, Sequence[ApiCase]], progress: Progress = lambda *_: None) -> ApiResults:
-        """The cases are by function."""
+        """The cases are by function. Those of a function that the library lacks are run in Python only."""
+        offered = set(self.offered())
         flat = [case for each in cases.values() for case in each]
         # One case of each function is also called by the function's other names.
         firsts = {next(filter(_gives_a_result, each), None) for each in cases.values()}
@@ -127,9 +128,8 @@ class Harness(ExitStack):
         def drive(case: ApiCase) -> Report:
             side = idle.get()
             try:
-                return Driver(case, self.python, side).run(
-                    by_alias()[case.op].names[1:] if case in firsts else ()
-                )
+                aliases = by_alias()[case.op].names[1:] if case in firsts else ()
+                return Driver(case, self.python, side if case.op in offered else None).run(aliases)
             finally:
                 idle.put(side)
 

@@ -39,11 +39,10 @@ def run(request: Request, known: Baseline, update: Path | None, progress: Progre
     if chosen and request.library is None:
         library, reasons = _compiled_anew(library, chosen)
     with api_gate.Harness(find_dotnet(need_sdk=True), binding, library, request.timeout) as harness:
-        offered = [each for each in harness.offered() if each not in reasons]
+        offered = harness.offered()
         testable = chosen or offered
         mine = testable[request.part - 1 :: request.parts]
-        cases = api_gate.table([each for each in mine if each in offered], range(request.seeds))
-        results = harness.run(cases, progress)
+        results = harness.run(api_gate.table(mine, range(request.seeds)), progress)
     listed = known.verified | {function for function, _ in known.failures}
     others = {*testable, *(listed if chosen or request.part > 1 else ())} - set(mine)
     if update and results.comparisons:
@@ -55,12 +54,10 @@ def run(request: Request, known: Baseline, update: Path | None, progress: Progre
     if request.records:
         api_verified.save_verified(results.verifications, results.binding.version, results.tensorflow)
     verdict = api_gate.check(results, known, others)
-    absent = (
-        gate.Problem(each, "", "absent", reasons.get(each, "is not in the library"))
-        for each in mine
-        if each not in offered
-    )
-    return replace(verdict, problems=(*verdict.problems, *absent))
+    absent = {each: reasons.get(each, "is not in the library") for each in mine if each not in offered}
+    rest = (each for each in verdict.problems if each.op not in absent or each.kind != "nothing-compared")
+    problems = (*(gate.Problem(each, "", "absent", why) for each, why in absent.items()), *rest)
+    return replace(verdict, problems=problems)
 
 
 def first_names(given: Sequence[str]) -> list[str]:
