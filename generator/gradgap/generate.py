@@ -1,12 +1,15 @@
 """Chooses the gradients that a library needs, and compiles them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from gradgap import paths
 from gradgap.compiler.library import Library
 from gradgap.crosscheck.results import Check
 from gradgap.csharp.forward import ForwardOp
-from gradgap.csharp.library import family, render_library
+from gradgap.csharp.library import API_FOLDER, family, render_library
+from gradgap.csharp.runtime import folder_sources
 from gradgap.disagreements import correction_of
 from gradgap.errors import require_known_ops
 from gradgap.gap import missing_keys
@@ -14,6 +17,10 @@ from gradgap.model.op_def import CALLS
 from gradgap.model.registry import BindingRegistry, TensorFlowRegistry
 from gradgap.model.results import Treatment
 from gradgap.sources import records
+from gradgap.training_ops import TRAINING_OPS
+
+if TYPE_CHECKING:
+    from gradgap.api.compile import Api
 
 
 @dataclass(frozen=True)
@@ -39,8 +46,12 @@ def generate(
     with_tape: bool = False,
     imports: Sequence[str] = (),
     links_runtime: bool = False,
+    api: Mapping[str, str] | None = None,
 ) -> Generation:
-    """For `ops`; else for what `binding` lacks or gets wrong; else for every recorded release."""
+    """For `ops`; else for what `binding` lacks or gets wrong; else for every recorded release.
+
+    Without `ops` it has `GradGap.TF` too: the files of `api`, or else those that this gradgap was verified with.
+    """
     # These import TensorFlow.
     from gradgap.crosscheck.run import compile_checked
     from gradgap.sources.tensorflow import gradient_functions
@@ -53,9 +64,10 @@ def generate(
     has_tape = with_tape or ops is None
     wrapped = ops
     if ops is None:
+        api = api or _shipped_api()
         bindings = records.load_bindings() if binding is None else [binding]
         with_gradient = {op for op, function in installed.gradients.items() if function}
-        wrapped = list(with_gradient.union(CALLS, *(each.functions for each in bindings)))
+        wrapped = list(with_gradient.union(CALLS, TRAINING_OPS, *(each.functions for each in bindings)))
         wanted = {*missing_keys(installed, bindings), *users_own(installed)}.union(*faulty.values())
         ops = sorted(wanted & installed.gradients.keys())
     require_known_ops(ops, installed.gradients, what="TensorFlow registers no gradient for")
@@ -63,8 +75,21 @@ def generate(
     registered, users = gradient_functions(), users_own(installed).intersection(ops)
     library, checks = compile_checked({op: registered[op] for op in ops}, users, native, has_tape, imports)
     forward_ops = _forward_ops(wrapped or (), installed, native, library)
-    files = render_library(library, faulty, has_tape, forward_ops, users, links_runtime)
+    files = render_library(library, faulty, has_tape, forward_ops, users, links_runtime, api)
     return Generation(library, files, checks)
+
+
+def generate_api(names: Iterable[str] | None = None) -> "Api":
+    """`GradGap.TF` with these functions, or with all."""
+    from gradgap.api.compile import compile_api
+
+    return compile_api(names, records.load_tensorflow())
+
+
+def _shipped_api() -> dict[str, str]:
+    """It depends on neither the binding nor a user's gradients."""
+    files = folder_sources(paths.LIBRARY / API_FOLDER)
+    return {f"{API_FOLDER}/{name}": text for name, text in files.items()} or generate_api().files
 
 
 def _forward_ops(
@@ -81,4 +106,4 @@ def _forward_ops(
             caveat = f"Its gradient throws: {gradient.summary.reason}."
         else:
             caveat = "" if source or op in CALLS else "It is not differentiable."
-        yield ForwardOp(op_def, family(source) if source else "other", caveat)
+        yield ForwardOp(op_def, family(source) if source else TRAINING_OPS.get(op, "other"), caveat)

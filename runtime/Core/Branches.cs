@@ -14,7 +14,7 @@ namespace GradGap
         public static bool ExecutingEagerly() => tf.Context.executing_eagerly();
 
         /// <summary>The elements, or null where they are not known while the gradient is built.</summary>
-        static byte[] KnownBytes(Tensor tensor)
+        public static byte[] KnownBytes(Tensor tensor)
         {
             if (tensor.op is null)
                 return ConstantTensors.BytesOf(tensor);

@@ -75,7 +75,7 @@ namespace GradGap
         static Tensor CastConstant(Tensor constant, TF_DataType dtype)
             => OpRunner.Execute(new OpCall(OpSignature.Of("Cast"), new object[] { constant }, new object[] { "DstT", dtype }))[0];
 
-        static Tensor FromArray(Array items, long[] dims, TF_DataType dtype)
+        public static Tensor FromArray(Array items, long[] dims, TF_DataType dtype)
         {
             var bytes = new byte[System.Buffer.ByteLength(items)];
             System.Buffer.BlockCopy(items, 0, bytes, 0, bytes.Length);

@@ -11,9 +11,10 @@ from gradgap.csharp.keras_library import render_keras_projects
 from gradgap.csharp.output import check_writable, replace_folder
 from gradgap.csharp.runtime import can_link
 from gradgap.errors import GradGapError
-from gradgap.generate import generate
+from gradgap.generate import generate, generate_api
 from gradgap.model.results import Treatment
 from gradgap.sources import current, records
+from gradgap.sources.api_generated import save_generated_functions
 from gradgap.sources.binding import locate_binding, read_binding
 
 
@@ -31,7 +32,12 @@ def command(
         bool,
         typer.Option("--with-keras", help="Also write GradGap.Keras and its analyzer, as --record does."),
     ] = False,
-    record: Annotated[bool, typer.Option("--record", help="Also rewrite op_defs/generated.json.")] = False,
+    record: Annotated[
+        bool,
+        typer.Option(
+            "--record", help="Also compile GradGap.TF afresh, and rewrite the records of what was generated."
+        ),
+    ] = False,
 ) -> None:
     """Compile the missing gradients to a C# library.
 
@@ -53,13 +59,17 @@ def command(
         note(f"Using the records of TensorFlow.NET {releases}. Give --binding to read a built one.")
 
     links_runtime = can_link(out)
-    generation = generate(installed, registry, chosen, with_tape, imports or (), links_runtime)
+    api = generate_api() if record else None
+    generation = generate(
+        installed, registry, chosen, with_tape, imports or (), links_runtime, api.files if api else None
+    )
     replace_folder(folder, generation.files)
     if record or with_keras:
         for name, files in render_keras_projects(links_runtime).items():
             replace_folder(out / name, files)
     gradients = generation.library.gradients
-    if record:
+    if api:
+        save_generated_functions(api.functions)
         records.save_generated(gradient.summary for gradient in gradients)
 
     for gradient in gradients:

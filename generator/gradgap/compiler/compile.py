@@ -1,4 +1,4 @@
-"""Decides what each registered gradient becomes: traced, a rule, a marker or a stub."""
+"""Compiles functions with signatures, and decides what each registered gradient becomes."""
 
 import gc
 import sys
@@ -9,8 +9,11 @@ from typing import Any
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Program
-from gradgap.compiler.library import Gradient, Library
+from gradgap.compiler.library import Compiled, Functions, Gradient, Library
+from gradgap.compiler.public.redirection import redirected
+from gradgap.compiler.public.tracer import Tracer
 from gradgap.compiler.rules import CORRECTIONS, RULES
+from gradgap.compiler.signature import Signature
 from gradgap.compiler.stubs import NEEDS_WHOLE_RUNTIME, reason_after_tracing, reason_before_tracing
 from gradgap.compiler.trace import recorder
 from gradgap.compiler.trace.function import trace_gradient, trace_helper
@@ -58,6 +61,29 @@ def compile_functions(
             for op in sorted(functions)
         )
     return link(gradients, native)
+
+
+def compile_signatures(
+    wanted: Iterable[Signature],
+    callees: Iterable[Signature],
+    equivalents: Mapping[Callable[..., Any], Callable[..., Any]],
+    native: TensorFlowRegistry,
+) -> Functions:
+    """A call of one of `callees` stays a call. `equivalents` are traced in place of other functions."""
+    target, tracer = Target(native), Tracer(callees)
+    recorder.target.set(target)
+    with redirected({**tracer.stand_ins(), **equivalents}), _sparing_the_collector():
+        pending = [tracer.compiled(signature) for signature in wanted]
+    compiled: dict[str, Compiled] = {}
+    used: set[str] = set()
+    while pending:
+        function = pending.pop()
+        if function.signature.name not in compiled:
+            compiled[function.signature.name] = function
+            nodes = list(ir.walk(*function.program.roots)) if function.program else []
+            pending += [tracer.done[node.tag.name] for node in nodes if node.kind is Kind.FUNCTION]
+            used |= {node.tag.name for node in nodes if node.kind is Kind.OP}
+    return Functions(dict(sorted(compiled.items())), {name: target.require_op(name) for name in sorted(used)})
 
 
 def link(gradients: tuple[Gradient, ...], native: TensorFlowRegistry) -> Library:

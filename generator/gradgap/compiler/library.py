@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gradgap.compiler.ir import Function, Program
+from gradgap.compiler.ir import TENSOR, TENSORS, Function, Node, Program
+from gradgap.compiler.signature import Form, Signature
 from gradgap.model.op_def import OpDef
 from gradgap.model.results import Generated
 
@@ -26,3 +27,41 @@ class Library:
     gradients: tuple[Gradient, ...]
     helpers: Mapping[str, Function]
     op_defs: Mapping[str, OpDef]  # of every op that the gradients and helpers run
+
+
+@dataclass(frozen=True)
+class Part:
+    """One of a function's results."""
+
+    name: str  # empty for the only one
+    form: Form
+
+    @property
+    def width(self) -> int | None:
+        """How many tensors it takes up in the flat list of all. None for a list."""
+        return {Form.TENSOR: 1, Form.SPARSE: 3}.get(self.form)
+
+
+Layout = tuple[Part, ...]
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A function with a signature."""
+
+    signature: Signature
+    program: Program | None = None
+    layout: Layout = ()
+    reason: str = ""  # why there is no program
+    paths: int = 0
+    ports: tuple[Node, ...] = ()  # one for each parameter
+
+    @property
+    def type(self) -> str:
+        return TENSOR if self.layout in ((), (Part("", Form.TENSOR),)) else TENSORS
+
+
+@dataclass(frozen=True)
+class Functions:
+    compiled: Mapping[str, Compiled]  # those that were asked for, and those that they call
+    op_defs: Mapping[str, OpDef]

@@ -76,6 +76,12 @@ class Parameter:
     default: Any = None
     is_variadic: bool = False
 
+    @property
+    def forms(self) -> list[Form]:
+        """Those of its choices too."""
+        chosen = {Form.TEXT if isinstance(value, str) else Form.INT for value in self.takes.choices}
+        return [form for form in Form if form in self.takes.forms or form in chosen]
+
 
 @dataclass(frozen=True)
 class Signature:

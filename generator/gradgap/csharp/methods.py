@@ -18,7 +18,7 @@ from gradgap.model.op_def import Arg, Attr, OpDef
 from gradgap.model.results import Treatment
 
 _CONTEXT = {"op": "Operation op", "grads": "Tensor[] grads"}
-_LONGEST_BODY = 110
+LONGEST_BODY = 110
 _FEWEST_SHARED_STATEMENTS = 7
 
 
@@ -75,13 +75,13 @@ def gradient_methods(gradients: Mapping[str, Gradient], target: Target) -> list[
 
 
 def _is_too_long(gradient: Gradient, target: Target, body: Block) -> bool:
-    if len(list(flattened(body))) * 6 < _LONGEST_BODY:
+    if len(list(flattened(body))) * 6 < LONGEST_BODY:
         return False
     callees = defaultdict[str, Callee](lambda: Callee("_" * 32, tuple(_CONTEXT)))
     routine = Routine("", False, (), ir.TENSORS, body, None)
     # Not the target's own way with names, so that a patch has the same methods as the library.
     return (
-        len(Writer(routine, gradient.op_def, Target(target.op_defs), callees, Uses()).body()) > _LONGEST_BODY
+        len(Writer(routine, gradient.op_def, Target(target.op_defs), callees, Uses()).body()) > LONGEST_BODY
     )
 
 

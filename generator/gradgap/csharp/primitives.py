@@ -3,6 +3,9 @@
 from enum import IntEnum, auto
 from typing import NamedTuple
 
+from gradgap.compiler import ir
+from gradgap.csharp.syntax import pascal_case
+
 
 class Binds(IntEnum):
     """C#'s precedence, loosest first."""
@@ -89,4 +92,18 @@ FORMS = {
     "slice": Form("{0}.Between({rest})"),
     "needs": Form("op.Needs({all})"),
     "gradients_call": Form("op.GradientsCall()"),
+    **{f"is_{form}": Form(f"{{0}}.Is{pascal_case(form)}") for form in ir.FORMS},
+    **{f"as_{form}": Form(f"{{0}}.As{pascal_case(form)}({{rest}})") for form in ir.FORMS},
+    "is_none": Form("{0} is null", Binds.RELATION),
+    "as_tensor_like": Form("{0}.AsTensorLike({rest})"),
+    "argument": Form("Argument.Of({all})"),
+    "sparse_argument": Form("Argument.Of(new TF.sparse.SparseTensor({all}))"),
+    "common_dtype": Form("Argument.CommonDType({all})"),
+    "real_dtype": Form("RealDType({all})"),
+    "quotient_dtype": Form("QuotientDType({all})"),
+    "have_sizes": Form("HaveSizes({all})"),
+    "seeds": Form("OpSeeds({0})"),
+    "known_shape": Form("KnownShape({all})"),
+    "compatible": Form("AreCompatible({all})"),
+    **{name: Form(f"{name.capitalize()}({{all}})") for name in ("range", "repeat", "present")},
 }

@@ -16,6 +16,8 @@ RESERVED = ("op", "grads", "raw_ops", "grad_helpers", "each", "i", "ii", "iii")
 
 
 class Writer:
+    expressions = Expressions
+
     def __init__(
         self,
         routine: Routine,
@@ -33,7 +35,7 @@ class Writer:
             for arg in node.args
             if arg.kind is Kind.LOCAL and arg.holds_tensors
         }
-        self._code = Expressions(forward, target, self._terms, callees, uses, self._lambda)
+        self._code = self.expressions(forward, target, self._terms, callees, uses, self._lambda)
         for statement in flattened(routine.body):
             if isinstance(statement, Let) and statement.value and self._is_plain_term(statement.value):
                 self._terms.add(statement.local)

@@ -27,6 +27,7 @@ _TYPES = {
     "type": "TF_DataType",
     "shape": "TensorShapeProto",
     ir.TENSOR: "Tensor",
+    ir.ARGUMENT: "Argument",
 }
 
 

@@ -3,6 +3,7 @@
 Importing this imports TensorFlow, which takes seconds: do it only where it is needed.
 """
 
+import importlib
 from typing import Any
 
 from gradgap.sources.quiet import quiet_import
@@ -22,6 +23,7 @@ with quiet_import():
         op_def_registry,
         ops,
         tensor_conversion_registry,
+        tensor_shape,
         tensor_util,
     )
     from tensorflow.python.ops import (
@@ -37,6 +39,12 @@ with quiet_import():
 
 FuncGraph = tf.__internal__.FuncGraph
 gradient_registry = ops._gradient_registry._registry
+
+
+def private_member(path: str) -> Any:
+    """By its path under tensorflow.python, such as "ops.nn_ops._get_sequence"."""
+    module, _, name = path.rpartition(".")
+    return getattr(importlib.import_module(f"tensorflow.python.{module}"), name)
 
 
 def keras_metadata() -> Any:
@@ -78,6 +86,7 @@ __all__ = [
     "resource_variable_ops",
     "saved_model_pb2",
     "tensor_conversion_registry",
+    "tensor_shape",
     "tensor_util",
     "tf",
     "tf_should_use",

@@ -13,6 +13,7 @@ from gradgap.model.op_def import OpDef
 # Other types are spelt as in op defs: "int", "string", "type", "list(int)".
 TENSOR = "tensor"
 TENSORS = "list(tensor)"
+ARGUMENT = "argument"  # any value that Python might pass, None too
 
 
 class Kind(IntEnum):
@@ -22,6 +23,7 @@ class Kind(IntEnum):
     CONSTANT = auto()  # tag: the shape, or None for a vector; args: values, dtype
     OP = auto()  # tag: OpTag; args: inputs, then attributes. A flat list unless it has one output
     HELPER = auto()  # tag: the name of a shared Function
+    FUNCTION = auto()  # tag: an OpTag that names a function with a signature; args: one for each parameter
     PRIMITIVE = auto()  # tag: one of PRIMITIVES
     ONE_OF = auto()  # tag: the values; args: what is tested
     ITEM = auto()  # args: list, index
@@ -38,6 +40,20 @@ class Kind(IntEnum):
     BLOCK = auto()  # tag: the statements of a loop's body or of one side of a COND
 
 
+FORMS = (
+    "bool",
+    "text",
+    "dtype",
+    "int",
+    "float",
+    "ints",
+    "floats",
+    "int_pairs",
+    "sparse",
+    "sparses",
+    "tensors",
+    "tensor",
+)
 # What a target language must provide, with Python's meaning.
 PRIMITIVES = frozenset(
     (
@@ -49,6 +65,19 @@ PRIMITIVES = frozenset(
         *("text", "find", "split", "keep"),
         *("dtype", "static_shape", "has_static_shape", "same_shape", "require"),
         *("static_value", "has_static_value", "executing_eagerly", "is_unused", "gradients_call"),
+        *(
+            "argument",
+            "sparse_argument",
+            "is_none",
+            "as_tensor_like",
+            "common_dtype",
+            "real_dtype",
+            "quotient_dtype",
+            "have_sizes",
+            "seeds",
+        ),
+        *(f"{verb}_{form}" for verb in ("is", "as") for form in FORMS),
+        *("known_shape", "compatible", "range", "repeat", "present"),
     )
 )
 # These come of lowering too.
@@ -75,7 +104,11 @@ class Node:
 
     @property
     def runs_ops(self) -> bool:
-        return self.kind in (Kind.OP, Kind.HELPER, Kind.SLICE, Kind.CALL)
+        return self.kind in (Kind.OP, Kind.HELPER, Kind.FUNCTION, Kind.SLICE, Kind.CALL)
+
+    @property
+    def is_stateful(self) -> bool:
+        return self.kind in (Kind.OP, Kind.FUNCTION) and bool(self.tag.serial)
 
     def is_op(self, *names: str) -> bool:
         return self.kind is Kind.OP and self.tag.name in names
@@ -193,7 +226,8 @@ def select(condition: Node, then: Node, otherwise: Node) -> Node:
         return both(condition, then)
     if otherwise is TRUE:
         return either(negate(condition), then)
-    return make(Kind.SELECT, widest_type((then.type, otherwise.type)), None, condition, then, otherwise)
+    types = [side.type for side in (then, otherwise) if side.kind is not Kind.REFUSAL] or [then.type]
+    return make(Kind.SELECT, widest_type(types), None, condition, then, otherwise)
 
 
 def widest_type(types: Iterable[str]) -> str:
@@ -220,7 +254,7 @@ class Refusal:
     """Why a path gives no gradient."""
 
     message: Node
-    is_disabled: bool = False  # TensorFlow itself disables the gradient, with a LookupError
+    is_disabled: bool = False  # TensorFlow itself refuses: it disables the gradient, or rejects the call
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,12 @@ def uses_index(node: Node) -> bool:
     return node is ir.INDEX or (node.kind is not Kind.MAP and any(map(uses_index, node.args)))
 
 
+@cache
+def is_plain_value(node: Node) -> bool:
+    """What is read from a call's result is none: to choose between two would make the call again."""
+    return not node.holds_tensors and all(each.kind is not Kind.FUNCTION for each in ir.walk(node))
+
+
 def is_on_request(node: Node) -> bool:
     """A gradient that is computed only when a tape asks for it."""
     return node.kind is Kind.SELECT and node.args[0].is_primitive("needs")

@@ -2,6 +2,7 @@
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node, Program
+from gradgap.compiler.ir.describe import describe, parameters_in
 
 
 def as_leaves(program: Program) -> Node:
@@ -22,6 +23,28 @@ def name_subjects(node: Node) -> Node:
         arg.with_args([arg.args[0], *subjects]) if arg.kind is Kind.REFUSAL and not arg.tag else arg
         for arg in node.args
     )
+
+
+def explain_rejection(node: Node) -> Node:
+    """Gives the refusal of a call its reason, from the condition, and the parameter that it is most about."""
+    if node.kind is not Kind.SELECT or all(side.kind is not Kind.REFUSAL for side in node.args[1:]):
+        return node
+
+    def explained(side: Node, condition: Node) -> Node:
+        if side.kind is not Kind.REFUSAL or len(side.args) > 1:
+            return side
+        message, names = side.args[0], parameters_in(condition)
+        if message.kind is Kind.LITERAL:
+            said, is_pythons, _ = message.tag.partition("\n")
+            words = describe(condition) if is_pythons or not side.tag else ""
+            message = ir.literal(f"{said} when {words}" if words else said, "string")
+            names = [name for name in names if not is_pythons and said.startswith(f"{name} ")] or names
+        return side.with_args([message, ir.literal(next(iter(names), None), "string")])
+
+    test, then, otherwise = node.args
+    sides = (explained(then, test), explained(otherwise, ir.negate(test)))
+    type_ = next((side.type for side in sides if side.kind is not Kind.REFUSAL), node.type)
+    return ir.make(Kind.SELECT, type_, node.tag, test, *sides)
 
 
 def _subjects(condition: Node) -> dict[Node, Node]:

@@ -35,6 +35,8 @@ def bare_numbers(program: Program, forward: OpDef | None, op_defs: Mapping[str, 
             return dtype(node.args[1]) if dtype(node.args[1]) == dtype(node.args[2]) else node
         if node.kind is Kind.CONSTANT or (node.kind is Kind.HELPER and node.tag in _LIKE_LAST_ARGUMENT):
             return dtype(node.args[-1])
+        if node.is_primitive("as_tensor") and len(node.args) == 2:
+            return dtype(node.args[1])
         is_like_first = node.kind in (Kind.HELPER, Kind.PRIMITIVE) and node.tag in _LIKE_FIRST_ARGUMENT
         return dtype(node.args[0]) if is_like_first or node.kind is Kind.SLICE else node
 

@@ -1,11 +1,11 @@
 """From a program to the statements that a target language prints."""
 
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node, Program
-from gradgap.compiler.ir.refusals import as_leaves, name_subjects
+from gradgap.compiler.ir.refusals import as_leaves, explain_rejection, name_subjects
 from gradgap.compiler.ir.slices import as_slice
 from gradgap.compiler.lower.arithmetic import bare_numbers
 from gradgap.compiler.lower.naming import Namer
@@ -75,6 +75,38 @@ def lower_helper(function: ir.Function, op_defs: Mapping[str, OpDef], reserved: 
     assert program.result is not None
     body = schedule(program.result, Namer(program.names, None, op_defs), function.parameters, reserved)
     return Routine(function.name, True, function.parameters, ir.TENSOR, body, function.name)
+
+
+def lower_function(
+    name: str,
+    parameters: tuple[Node, ...],
+    program: Program,
+    op_defs: Mapping[str, OpDef],
+    reserved: Collection[str],
+    is_too_long: Callable[[Block], bool],
+) -> Lowered:
+    """Of a function with a signature."""
+    whole = Program((), as_leaves(program), program.names).rewrite(explain_rejection)
+    program = bare_numbers(whole.rewrite(lambda node: as_slice(node) or _static_read(node)), None, op_defs)
+    assert program.result is not None
+    outliner = Outliner(program.names, reserved)
+
+    def statements(root: Node, own: Sequence[Node] = ()) -> Block:
+        read = [node for node in ir.walk(root) if node.kind is Kind.PORT]
+        return schedule(
+            root, Namer(outliner.hints, None, op_defs), list(dict.fromkeys([*own, *read])), reserved
+        )
+
+    def routine(name: str, ports: tuple[Node, ...], root: Node | None) -> Routine:
+        assert root is not None
+        return Routine(name, False, ports, root.type, statements(root, ports), root)
+
+    root = outliner.split(program.result, name, lambda part: is_too_long(statements(part)))
+    parts = {
+        tag: routine(each.name, each.parameters, each.program.result)
+        for tag, each in outliner.functions.items()
+    }
+    return Lowered(routine(name, parameters, root), parts)
 
 
 def _idiomatic(program: Program) -> Program:

@@ -42,6 +42,7 @@ _WORDS = {
     "static_size": ("size", ""),
     "split": ("parts", ""),
     "keep": ("kept", ""),
+    "common_dtype": ("dtype", ""),
 }
 _BY_TYPE = {
     "bool": "condition",
@@ -132,6 +133,11 @@ class Namer:
         first = _stem(node.args[0], locals_) if node.args else ""
         if node.kind is Kind.ATTR:
             yield from (node.tag, f"{node.tag}_attr")
+        elif node.kind is Kind.PRIMITIVE and node.tag.startswith("as_") and first:
+            noun = {ir.TENSOR: "tensor", ir.TENSORS: "tensors"}.get(node.type, "value")
+            yield from (noun if first.endswith(noun) else f"{first}_{noun}", f"{first}_converted")
+        elif node.is_primitive("dtype") and first.endswith("_tensor"):
+            yield f"{first.removesuffix('_tensor')}_dtype"
         elif node.kind is Kind.CONSTANT and first:
             yield f"{first}_tensor"
         elif node.kind is Kind.HELPER and node.tag == "unbroadcast" and node.args[1] in locals_:
@@ -170,6 +176,10 @@ class Namer:
             return "nulls", ""
         if node.kind is Kind.MAP and node.args[1].runs_ops:
             return f"{self._words(node.args[1])[0]}_list", ""
+        if node.kind is Kind.FUNCTION:
+            return node.tag.name.rpartition(".")[2].partition("#")[0].strip("_"), ""
+        if node.is_primitive("as_tensor", "as_tensor_like"):
+            return "tensor", ""
         operation = node.tag.name if node.kind is Kind.OP else node.tag if isinstance(node.tag, str) else ""
         operation = operation.partition("#")[0].strip("_") if node.kind is Kind.CALL else operation
         if operation in _WORDS:

@@ -174,7 +174,19 @@ def _labels(condition: Node) -> tuple[str, str]:
     if condition.is_primitive("needs"):
         return f"input_{condition.args[0].tag}", ""
     tested = next((node for node in ir.walk(condition) if node.kind is Kind.ONE_OF), None)
-    attr = next((node.tag for node in ir.walk(condition) if node.kind is Kind.ATTR), "case")
+    attr = next((node.tag for node in ir.walk(condition) if node.kind is Kind.ATTR), "")
+    if not attr and condition.is_primitive("have_sizes"):
+        return "with_sizes", "without_sizes"
+    ports = [
+        node.tag[1] for node in ir.walk(condition) if node.type == ir.ARGUMENT and node.kind is Kind.PORT
+    ]
+    if not attr and not tested and ports:
+        return (
+            (f"without_{ports[0]}", f"with_{ports[0]}")
+            if condition.tag == "is_none"
+            else (f"by_{ports[0]}",) * 2
+        )
+    attr = attr or (condition.tag[1] if condition.kind is Kind.PORT else "case")
     words = "_or_".join(map(str, tested.tag[:2])) if tested else attr.removeprefix("is_")
     label = re.sub(r"[^a-z0-9]+", "_", words.lower())
     return label, f"not_{label}"

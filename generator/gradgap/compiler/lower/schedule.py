@@ -104,7 +104,7 @@ class _Scope:
             return 40 * len(node.tag.body) + _WIDEST_UNNAMED
         if node.is_op(*ARITHMETIC):
             return sum(3 + self._width(arg) for arg in args) - 2
-        if node.kind is Kind.CALL:
+        if node.kind in (Kind.CALL, Kind.FUNCTION):
             return 24 + sum(2 + self._width(arg) for arg in args)
         if node.kind is Kind.OP:
             op_def = self._namer.op_defs[node.tag.name]
@@ -221,7 +221,7 @@ def _is_trivial(node: Node) -> bool:
     """As quick to read, and to run, as a name."""
     if node.kind in (Kind.LITERAL, Kind.INDEX) or node.is_primitive("needs"):
         return True
-    if node.is_primitive("dtype", "not", "length", "shape_text"):
+    if node.is_primitive("dtype", "not", "length", "shape_text", "is_none", "argument"):
         return node.args[0].kind in (Kind.PORT, Kind.ATTR) or _is_trivial(node.args[0])
     if node.is_primitive("==") and node.args[1].kind is Kind.LITERAL:
         return True

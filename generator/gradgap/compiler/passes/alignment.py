@@ -6,7 +6,7 @@ from functools import cache
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node
-from gradgap.compiler.ir.demand import uses_index
+from gradgap.compiler.ir.demand import is_plain_value, uses_index
 
 Pair = tuple[Node, Node]
 
@@ -33,6 +33,11 @@ def same_head(first: Node, second: Node) -> bool:
     if list(map(_form, first.args)) != list(map(_form, second.args)) or uses_index(first) != uses_index(
         second
     ):
+        return False
+    values = (
+        each for a, b in _arguments(first, second) if a is not b and not a.holds_tensors for each in (a, b)
+    )
+    if not all(map(is_plain_value, values)):
         return False
     if first.kind is Kind.SELECT:
         tests = first.args[0], second.args[0]

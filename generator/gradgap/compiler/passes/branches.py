@@ -13,9 +13,7 @@ _RUNS_TWICE = 1000  # no saving in text is worth running an op again
 
 def narrow_branches(program: Program) -> Program:
     # What a narrow branch computes may be written twice, and a stateful op must run once.
-    if program.result is None or any(
-        node.kind is Kind.OP and node.tag.serial for node in ir.walk(*program.roots)
-    ):
+    if program.result is None or any(node.is_stateful for node in ir.walk(*program.roots)):
         return program
     names = dict(program.names)
     conditions = [node.args[0] for node in ir.walk(program.result) if node.kind is Kind.SELECT]

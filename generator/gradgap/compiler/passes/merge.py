@@ -6,6 +6,7 @@ from typing import Any
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Guard, Hint, Kind, Node, Program
+from gradgap.compiler.ir.demand import is_plain_value
 from gradgap.compiler.ir.fold import evaluate
 from gradgap.compiler.ir.forks import OTHER, Fork
 from gradgap.compiler.ir.refusals import as_leaves
@@ -71,7 +72,7 @@ def _merge_guards(subject: Node, programs: Mapping[Any, Program]) -> tuple[Guard
 @cache
 def _skeleton(node: Node) -> Node:
     """The node with its attribute values and constants blanked out."""
-    if not node.holds_tensors:
+    if is_plain_value(node):
         return ir.literal(None, "list" if node.type.startswith("list") else "scalar")
     keeps_values = node.kind in (Kind.SELECT, Kind.ITEM, Kind.MAP)
     return node.with_args(
@@ -104,7 +105,7 @@ class _Merger:
             return first
         key = tuple(nodes.items())
         if key not in self._unified:
-            if first.holds_tensors:
+            if not is_plain_value(first):
                 positions = range(len(first.args))
                 args = [self._unify({k: node.args[i] for k, node in nodes.items()}) for i in positions]
                 self._unified[key] = self._named(first.with_args(args), first)

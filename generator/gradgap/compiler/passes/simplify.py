@@ -13,6 +13,11 @@ def simplify(program: Program) -> Program:
     return narrow_branches(Program(_join_guards(program.guards), program.result, program.names))
 
 
+def simplify_public(program: Program) -> Program:
+    """Without the gradients' helpers. An Identity stays, as a tape tells its result from its input."""
+    return narrow_branches(program.rewrite(_pack_constants))
+
+
 def _drop_identity(node: Node) -> Node:
     if node.is_op("Identity"):
         return node.args[0]

@@ -1,12 +1,15 @@
 """Tells a gradient's own code from the TensorFlow functions that it calls."""
 
+import dis
 import os
 import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from types import CodeType, FrameType
+from typing import Any, Protocol
 
 from gradgap.compiler.ir import Hint, Node
 from gradgap.sources.tf_private import tf
@@ -25,6 +28,20 @@ _FINE_WITHOUT_SHAPES = {
 LONGEST_PINNED = 8
 
 
+class View(Protocol):
+    """How a function with a signature is shown what a gradient is shown by pinning it."""
+
+    def dtype(self, node: Node) -> Any: ...
+
+    def shape(self, tensor: Any, caller: FrameType) -> Any: ...
+
+    def tensor_list(self, node: Node, dtype: Node | None, count: Node) -> Any: ...
+
+    def repeated(self, items: Any, count: Node) -> Any: ...
+
+    def has_sizes(self) -> bool: ...
+
+
 @dataclass
 class Traced:
     """The function being compiled."""
@@ -32,6 +49,7 @@ class Traced:
     filename: str
     sees_shapes: bool = False  # give TensorFlow's own code static shapes too
     is_users: bool = False
+    view: View | None = None  # None for a gradient
     longest: int = LONGEST_PINNED  # of the shapes and list attributes that are followed item by item
     shape_readers: set[CodeType] = field(default_factory=set)  # TensorFlow's functions that need shapes
     # On this path: the frames that were told a shape is unknown, under the call that led to each.
@@ -62,6 +80,11 @@ def tracing(function: Traced) -> Iterator[None]:
         yield
     finally:
         _traced.reset(token)
+
+
+def view() -> View | None:
+    function = _traced.get(None)
+    return function.view if function else None
 
 
 def is_tensorflow(filename: str) -> bool:
@@ -114,3 +137,43 @@ def innermost_gradient_frame() -> FrameType | None:
     while frame is not None and frame.f_code.co_filename != filename:
         frame = frame.f_back
     return frame
+
+
+def outside_frame() -> FrameType:
+    """The innermost frame that is not the compiler's own."""
+    frame = sys._getframe(1)
+    while frame.f_back is not None and frame.f_code.co_filename.startswith(_COMPILER):
+        frame = frame.f_back
+    return frame
+
+
+def is_raising() -> bool:
+    """Whether the traced code is in the middle of a raise statement, or a comprehension inside one."""
+    frame = outside_frame()
+    while frame.f_code.co_name.startswith(("<listcomp>", "<genexpr>", "__")) and frame.f_back is not None:
+        frame = frame.f_back
+    return frame.f_lasti in _raising_offsets(frame.f_code)
+
+
+@cache
+def _raising_offsets(code: CodeType) -> frozenset[int]:
+    instructions = [each for each in dis.get_instructions(code, show_caches=True) if each.positions]
+    spans = [each.positions for each in instructions if each.opname == "RAISE_VARARGS" and each.arg]
+    # An assert's own span has its condition in it.
+    asserts = [each.positions for each in instructions if each.opname == "LOAD_ASSERTION_ERROR"]
+    lines = {
+        line
+        for span in spans
+        if span and span.lineno and span not in asserts
+        for line in range(span.lineno, (span.end_lineno or span.lineno) + 1)
+    }
+    tests = {
+        each.positions.lineno
+        for each in instructions
+        if each.positions and "JUMP_" in each.opname and "IF" in each.opname
+    }
+    starts = {span.lineno for span in spans if span}
+    lines -= tests & starts  # as in `if wrong: raise ...`
+    return frozenset(
+        each.offset for each in instructions if each.positions and each.positions.lineno in lines
+    )

@@ -1,14 +1,16 @@
 """Turns Python values into traced tensors, by TensorFlow's rules."""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node
+from gradgap.compiler.trace.callers import view
 from gradgap.compiler.trace.paths import Unsupported
-from gradgap.compiler.trace.sequences import Items
+from gradgap.compiler.trace.sequences import Items, string_node
 from gradgap.compiler.trace.symbols import is_symbol
 from gradgap.compiler.trace.tensors import TracedTensor, dtype_node
 from gradgap.model.op_def import COMPLEXES, FLOATS
@@ -28,6 +30,10 @@ def convert(
     **__: Any,
 ) -> TracedTensor:
     """Stands in for TensorFlow's conversion; `dtype` may also be an IR node."""
+    if type(value) is TracedTensor and value.argument:
+        return _from_argument(value, value.argument, dtype, preferred_dtype)
+    if is_symbol(value) and value.node.type == ir.TENSORS:
+        return convert(tf.raw_ops.Pack(values=value), dtype)
     if type(value) is TracedTensor and value.is_array:
         wanted = preferred_dtype if dtype is None else dtype
         plain = TracedTensor(value.node, value.dtype_node)
@@ -40,8 +46,12 @@ def convert(
         return convert(densify(value), dtype)
     if isinstance(value, tf.Variable):
         raise Unsupported("it reads a Python variable, whose value can change")
-    if (tensor := first_tensor(value)) is not None:
-        return _pack(value, tensor.dtype_node if dtype is None else dtype_node(dtype))
+    if (own := shared_dtype([value])) is not None:
+        is_hinted = dtype is None and preferred_dtype is not None and own.is_primitive("common_dtype")
+        own = dtype_node(preferred_dtype) if is_hinted else own
+        return _pack(
+            value, own if dtype is None else dtype_node(dtype), casts=not view() or dtype is not None
+        )
     if dtype is None and preferred_dtype is not None:
         try:
             return constant(value, preferred_dtype)
@@ -58,17 +68,42 @@ def densify(slices: Any) -> Any:
     )
 
 
-def first_tensor(value: Any) -> TracedTensor | None:
+def _from_argument(value: TracedTensor, argument: Node, dtype: Any, preferred_dtype: Any) -> TracedTensor:
+    wanted = preferred_dtype if dtype is None else dtype
+    if wanted is None or dtype_node(wanted) is value.dtype_node:
+        return TracedTensor(value.node, value.dtype_node)
+    node = ir.primitive(
+        "as_tensor_like" if dtype is None else "as_tensor", ir.TENSOR, argument, dtype_node(wanted)
+    )
+    return TracedTensor(node, ir.dtype_of(node) if dtype is None else dtype_node(dtype))
+
+
+def _tensors_in(value: Any) -> Iterator[TracedTensor]:
     if type(value) is TracedTensor:
-        return value
-    if not is_symbol(value) and isinstance(value, list | tuple):
-        return next((tensor for part in value if (tensor := first_tensor(part)) is not None), None)
-    return None
+        yield value
+    elif is_symbol(value):
+        yield from [value[0]] if value.node.type == ir.TENSORS else []
+    elif isinstance(value, list | tuple):
+        for part in value:
+            yield from _tensors_in(part)
 
 
-def _pack(values: Any, dtype: Node) -> TracedTensor:
+def shared_dtype(values: Sequence[Any]) -> Node | None:
+    """Of values that must have one dtype. None when no tensor is among them."""
+    tensors = list(_tensors_in(values))
+    settled = next((tensor for tensor in tensors if not tensor.argument), None)
+    arguments = list(dict.fromkeys(tensor.argument for tensor in tensors if tensor.argument))
+    if settled is None and len(arguments) > 1:
+        return ir.primitive("common_dtype", "type", *arguments)
+    return (tensors[0] if settled is None else settled).dtype_node if tensors else None
+
+
+def _pack(values: Any, dtype: Node, casts: bool = True) -> TracedTensor:
     parts = [
-        math_ops.cast(part, dtype) if type(part) is TracedTensor else convert(part, dtype) for part in values
+        math_ops.cast(part, dtype)
+        if casts and type(part) is TracedTensor and not part.argument
+        else convert(part, dtype)
+        for part in values
     ]
     packed: TracedTensor = tf.raw_ops.Pack(values=parts)
     return packed
@@ -78,7 +113,7 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, *_: Any, **__: An
     if shape is not None:
         return _with_shape(constant(value, dtype), shape)
     if type(value) is TracedTensor:
-        if not value.is_array:
+        if not (value.is_array or value.argument):
             raise TypeError("tf.constant does not take a traced tensor")
         return convert(value, dtype)
     if isinstance(value, ops.EagerTensor):
@@ -88,6 +123,10 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, *_: Any, **__: An
         value = value if any(map(is_symbol, value)) else np.array(value, np.int32)
     if (dynamic := _from_dynamic_shape(value)) is not None:
         return dynamic if dtype is None else math_ops.cast(dynamic, dtype_node(dtype))
+    if view() and isinstance(value, str | bytes):
+        text = ir.primitive("argument", ir.ARGUMENT, string_node(value))
+        string = dtype_node("string" if dtype is None else dtype)
+        return TracedTensor(ir.primitive("as_tensor", ir.TENSOR, text, string), string, shape=())
     if is_symbol(value) and isinstance(value, Items):
         return _build(value.node, None, ir.element_type(value.node.type), dtype)
     if isinstance(value, np.ndarray | np.generic) and value.dtype != object and dtype is None:
@@ -143,6 +182,8 @@ def _number(value: bool | int | float | complex) -> Node:
         if value.imag:
             return ir.literal(value, "complex")
         value = value.real
+    if view() and isinstance(value, float):
+        return ir.literal(value, "float")  # no integer dtype may take it, even at run time
     is_negative_zero = value == 0 and math.copysign(1, value) < 0
     if isinstance(value, float) and not (value.is_integer() and abs(value) < 2**31 and not is_negative_zero):
         return ir.literal(value, "float")
@@ -171,6 +212,8 @@ def _with_shape(tensor: TracedTensor, shape: Any) -> TracedTensor:
 
 def _from_dynamic_shape(value: Any) -> TracedTensor | None:
     """A static shape that only becomes a tensor again is read with ops, so it may be unknown."""
+    if (shown := view()) and (shown.has_sizes() or (is_symbol(value) and value.node.tag == "length")):
+        return None
     if is_symbol(value):
         return _shape_ops(value.node)
     if isinstance(value, list | tuple) and any(

@@ -1,7 +1,7 @@
 """Redirects TensorFlow to the tracer for the length of a `with` block."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from types import SimpleNamespace
 from typing import Any
@@ -124,6 +124,11 @@ def _replacements() -> list[tuple[Any, str, Any]]:
         (tf.debugging, "Assert", _assert),
         (private.backprop, "GradientTape", Tape),
         (tf, "GradientTape", Tape),
+    ]
+
+
+def _shared_helpers() -> list[tuple[Any, str, Any]]:
+    return [
         (private.math_ops, "cast", helpers.cast),
         (tf, "cast", helpers.cast),
         (private.math_ops, "conj", helpers.conj),
@@ -151,14 +156,16 @@ def replacement_for() -> dict[int, Any]:
 
 
 @contextmanager
-def intercepted() -> Iterator[None]:
+def intercepted(own: Iterable[tuple[Any, str, Any]] | None = None) -> Iterator[None]:
+    """`own` has other replacements in place of the gradients' shared helpers."""
     with ExitStack() as stack:
         stack.callback(tf.config.run_functions_eagerly, tf.config.functions_run_eagerly())
         tf.config.run_functions_eagerly(True)
         stack.enter_context(private.deprecation.silence())
         stack.enter_context(tf.Graph().as_default())
-        for owner, name, replacement in _replacements():
-            _replaced[id(getattr(owner, name))] = replacement
+        for owner, name, replacement in (*_replacements(), *(_shared_helpers() if own is None else own)):
+            if own is None:
+                _replaced[id(getattr(owner, name))] = replacement
             stack.enter_context(patch.object(owner, name, replacement))
         yield
 
@@ -223,10 +230,12 @@ _BUILTINS = {
 
 
 @contextmanager
-def symbolic_builtins(module_globals: dict[str, Any]) -> Iterator[None]:
+def symbolic_builtins(
+    module_globals: dict[str, Any], more: Mapping[str, Any] | None = None
+) -> Iterator[None]:
     """Shadows the built-ins that would pin a symbol, or tell it from the value that it stands for."""
     shadows: dict[str, Any] = {
-        name: shadow for name, shadow in _BUILTINS.items() if name not in module_globals
+        name: shadow for name, shadow in {**_BUILTINS, **(more or {})}.items() if name not in module_globals
     }
     for name, value in module_globals.items():
         if value is math:

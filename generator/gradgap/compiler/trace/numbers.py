@@ -7,6 +7,7 @@ import numpy as np
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Node
+from gradgap.compiler.trace.callers import view
 from gradgap.compiler.trace.paths import decide
 from gradgap.compiler.trace.symbols import Symbol, is_symbol
 
@@ -24,7 +25,9 @@ def number_node(value: Any) -> Node | None:
 def calculate(operator: str, *operands: Any) -> Any:
     nodes = [node for operand in operands if (node := number_node(operand))]
     if len(nodes) != len(operands):
-        return NotImplemented
+        items = [operand for operand in operands if type(operand) is list]
+        shown = view() if operator == "*" and items else None
+        return shown.repeated(items[0], nodes[0]) if shown else NotImplemented
     if operator in ("<", "<=", ">", ">=", "=="):
         if nodes[0] is nodes[1] and nodes[0].type == "int":
             return "=" in operator

@@ -4,7 +4,8 @@ Whenever the function needs a concrete value, `choose` gives it one and notes th
 function is run again for each. So no value is frozen without a branch or a guard that says so.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,7 +14,8 @@ from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node, Program
 from gradgap.compiler.ir.fold import evaluate
 from gradgap.compiler.ir.forks import OTHER, Fork
-from gradgap.compiler.trace.ranks import possible_values
+from gradgap.compiler.trace.callers import is_raising, view
+from gradgap.compiler.trace.domains import possible_values
 
 MAX_PATHS = 3000
 MAX_DECISIONS = 200
@@ -33,6 +35,10 @@ class TooManyPaths(NotCompilable):
     pass
 
 
+class WouldFork(BaseException):
+    pass
+
+
 @dataclass(frozen=True)
 class Decision:
     subject: Node
@@ -47,18 +53,24 @@ class Path:
     known: dict[Node, Any]
     decisions: list[Decision] = field(default_factory=list)
     assertions: list[tuple[Node, str]] = field(default_factory=list)
+    ops: int = 0
     stateful_ops: int = 0
+    must_not_fork: bool = False
 
     def choose(self, subject: Node, options: Sequence[Any]) -> Any:
         if subject in self.known:
             return self.known[subject]
         if subject.tag != "dtype" and (folded := evaluate(subject, self.known)).kind is Kind.LITERAL:
             return folded.tag
-        if (possible := possible_values(subject, self.known)) is not None:
+        if (possible := possible_values(subject, self.known, every_kind=bool(view()))) is not None:
             if len(possible) == 1:
                 return possible.pop()
             has_others = not possible.issubset(options)
             options = [each for each in options if each in possible or (each is OTHER and has_others)]
+        if view() and is_raising():
+            return options[0]  # it is only for the message, which is not used
+        if self.must_not_fork:
+            raise WouldFork
         position = len(self.decisions)
         if position >= MAX_DECISIONS:
             raise NotCompilable("it loops on a value that is only known at run time")
@@ -77,6 +89,15 @@ def current() -> Path:
     return _path.get()
 
 
+@contextmanager
+def following(path: Path) -> Iterator[None]:
+    token = _path.set(path)
+    try:
+        yield
+    finally:
+        _path.reset(token)
+
+
 def decide(condition: Node) -> bool:
     return bool(current().choose(condition, (True, False)))
 
@@ -90,13 +111,11 @@ def explore(run: Callable[[], Program], known: Mapping[Node, Any], most: int = M
         if budget < 0:
             raise TooManyPaths(f"it has more paths than the {most} that gradgap follows")
         path = Path(script, dict(known))
-        token = _path.set(path)
         try:
-            tree: Fork | Program = run()
+            with following(path):
+                tree: Fork | Program = run()
         except Unsupported as refusal:
             tree = refuse(str(refusal))
-        finally:
-            _path.reset(token)
         if path.decisions[: len(expected)] != expected:
             raise NotCompilable("it behaves differently from one call to the next")
         taken = script + [decision.options[0] for decision in path.decisions[len(script) :]]

@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from typing import Any
 
+import numpy as np
+
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node
-from gradgap.compiler.trace.callers import innermost_gradient_frame, traced
-from gradgap.compiler.trace.constants import convert, first_tensor
-from gradgap.compiler.trace.numbers import number_node
+from gradgap.compiler.trace.callers import innermost_gradient_frame, traced, view
+from gradgap.compiler.trace.constants import convert, shared_dtype
+from gradgap.compiler.trace.numbers import Number, number_node
 from gradgap.compiler.trace.paths import Unsupported, current
 from gradgap.compiler.trace.sequences import string_node
 from gradgap.compiler.trace.symbols import is_symbol
@@ -47,19 +49,28 @@ def record_op(op_name: str, name: Any = None, **keywords: Any) -> tuple[None, bo
         target.get().require_droppable(op_name, key, given[key])
     values = {attr.name: _given_or_default(attr, given) for attr in op_def.explicit_attrs}
     attrs = {attr.name: attr_node(values[attr.name], attr.type) for attr in op_def.explicit_attrs}
+    current().ops += 1
     serial = 0
     if op_def.is_stateful and op_name not in _READ_ONLY:
         serial = current().stateful_ops = current().stateful_ops + 1
     is_single = len(op_def.outputs) == 1 and not op_def.outputs[0].length_attr
-    args = [ir.list_of(t.node for t in each) if isinstance(each, list) else each.node for each in inputs]
+    args = [ir.list_of(t.node for t in each) if type(each) is list else each.node for each in inputs]
     tag = ir.OpTag(op_name, tuple(attrs), serial)
     node = ir.make(Kind.OP, ir.TENSOR if is_single else ir.TENSORS, tag, *args, *attrs.values())
     note_calls(node, frame)
-    dtypes = [dtype for arg in op_def.outputs for dtype in _output_dtypes(arg, values | inferred)]
+    only, settings = op_def.outputs[0], values | inferred
+    if (
+        len(op_def.outputs) == 1
+        and is_symbol(count := settings.get(only.length_attr, 0))
+        and (shown := view())
+    ):
+        dtype = None if only.type_list_attr else dtype_node(only.dtype or settings[only.type_attr])
+        return None, op_def.is_stateful, None, shown.tensor_list(node, dtype, count.node)
+    dtypes = [dtype for arg in op_def.outputs for dtype in _output_dtypes(arg, settings)]
     outputs = [TracedTensor(node if is_single else ir.item(node, i), dtype) for i, dtype in enumerate(dtypes)]
     for listener in listeners:
         flat = [tensor for each in inputs for tensor in (each if isinstance(each, list) else [each])]
-        listener(op_name, flat, outputs, values | inferred)
+        listener(op_name, flat, outputs, settings)
     return None, op_def.is_stateful, None, outputs
 
 
@@ -71,11 +82,24 @@ def _given_or_default(attr: Attr, given: dict[str, Any]) -> Any:
 
 
 def _convert_inputs(op_def: OpDef, given: dict[str, Any], inferred: dict[str, Any]) -> list[Any]:
-    for arg in op_def.inputs:
-        if arg.type_attr and (tensor := first_tensor(given[arg.name])) is not None:
-            inferred.setdefault(arg.type_attr, tensor.dtype_node)
+    for name in dict.fromkeys(arg.type_attr for arg in op_def.inputs if arg.type_attr):
+        values, attr = [given[arg.name] for arg in op_def.inputs if arg.type_attr == name], op_def.attr(name)
+        # A lone number takes the attribute's default.
+        is_open = (
+            len(values) == 1
+            and type(values[0]) is TracedTensor
+            and values[0].argument
+            and attr
+            and attr.default
+        )
+        if not is_open and (dtype := shared_dtype(values)) is not None:
+            inferred[name] = dtype
     inputs: list[Any] = []
     for arg in op_def.inputs:
+        if arg.length_attr and is_symbol(whole := given[arg.name]) and whole.node.type == ir.TENSORS:
+            inferred[arg.length_attr] = Number(whole.count_node)
+            inputs.append(whole)
+            continue
         if not arg.length_attr:
             inputs.append(_convert_input(op_def, arg, given[arg.name], inferred))
             continue
@@ -114,7 +138,8 @@ def attr_node(value: Any, type_: str) -> Node:
         return string_node(value)
     if type_ == "type":
         return dtype_node(value)
-    if type_ == "bool" and isinstance(value, bool):
+    if type_ == "bool" and isinstance(value, bool | np.bool_):
+        value = bool(value)
         return ir.literal(value, "bool")
     if type_ in ("int", "float") and (number := number_node(value)):
         if number.kind is Kind.LITERAL:

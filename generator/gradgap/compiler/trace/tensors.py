@@ -13,7 +13,7 @@ import numpy as np
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node
 from gradgap.compiler.ir.forks import OTHER
-from gradgap.compiler.trace.callers import is_library, traced, wants_static_shapes
+from gradgap.compiler.trace.callers import is_library, traced, view, wants_static_shapes
 from gradgap.compiler.trace.numbers import Number
 from gradgap.compiler.trace.paths import Unsupported, current, decide
 from gradgap.compiler.trace.sequences import Items, Text
@@ -35,10 +35,13 @@ def pin_dtype(dtype: Node) -> Any:
     """The real DType. Reading it forks the trace, so even `dtype is tf.float32` is handled."""
     if dtype.kind is Kind.LITERAL:
         return tf.as_dtype(dtype.tag)
+    if shown := view():
+        return shown.dtype(dtype)
     return tf.as_dtype(current().choose(dtype, dtype_options.get().get(dtype, _ANY_DTYPE)))
 
 
 def dtype_node(dtype: Any) -> Node:
+    dtype = getattr(dtype, "dtype_node", dtype) if isinstance(dtype, tf.DType) else dtype
     return dtype if isinstance(dtype, Node) else ir.literal(tf.as_dtype(dtype).base_dtype.name, "type")
 
 
@@ -55,6 +58,7 @@ class _Producer:
 class TracedTensor(tf.Tensor):  # type: ignore[misc]
     device = ""
     is_array = False  # it stands for a NumPy array, which takes the dtype that an op wants
+    argument: Node | None = None  # set until it is converted: it may be a number, which takes that dtype too
 
     def __init__(self, node: Node, dtype: Node, value: Any = None, shape: Any = None) -> None:
         self.node = node
@@ -77,6 +81,8 @@ class TracedTensor(tf.Tensor):  # type: ignore[misc]
         return pin_dtype(self.dtype_node)
 
     def _shape_for(self, caller: FrameType) -> Any:
+        if shown := view():
+            return shown.shape(self, caller) if self._static_shape.rank is None else self._static_shape
         if self._static_shape is _UNKNOWN_SHAPE and wants_static_shapes(caller):
             return self.shape_symbol
         return self._static_shape
@@ -97,7 +103,7 @@ class TracedTensor(tf.Tensor):  # type: ignore[misc]
 
     def _shape_tuple(self) -> Any:
         shape = self._shape_for(sys._getframe(1))
-        return None if shape.rank is None else tuple(shape.as_list())
+        return None if shape.rank is None else shape.as_list() if view() else tuple(shape.as_list())
 
     def _shape_as_list(self) -> Any:
         shape = self._shape_for(sys._getframe(1))
@@ -143,7 +149,7 @@ class TracedTensor(tf.Tensor):  # type: ignore[misc]
 
     @property
     def name(self) -> str:
-        if traced().is_users and is_library(sys._getframe(1).f_code.co_filename):
+        if (traced().is_users or view()) and is_library(sys._getframe(1).f_code.co_filename):
             return "tensor"  # for a message or a scope
         raise Unsupported("it reads a tensor's name, which exists only in a graph")
 
@@ -236,7 +242,7 @@ def note_names(frame: FrameType) -> None:
 def note_calls(node: Node, frame: FrameType | None) -> None:
     """Remembers which of the gradient's helper functions made a node, and what they were given."""
     function = traced()
-    if node in function.calls:
+    if node in function.calls or function.view:
         return
     frames = []
     while frame is not None and frame.f_code.co_name != "trace_gradient":

@@ -1,0 +1,75 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using Tensorflow;
+
+namespace GradGap
+{
+    /// <summary>A call that Python refuses. <see cref="ApiCall"/> adds what the user passed.</summary>
+    internal sealed class Rejection : ArgumentException
+    {
+        public Rejection(string reason, string parameter = null) : base(reason, parameter) => Reason = reason;
+
+        public string Reason { get; }
+    }
+
+    /// <summary>One call of a function of <see cref="TF"/>. It keeps the arguments, so that any error can show them.</summary>
+    internal sealed class ApiCall
+    {
+        readonly string _function;
+        readonly List<(string Name, object Value)> _arguments = new();
+
+        ApiCall(string function) => _function = function;
+
+        public static Tensor Run(string function, string name, Func<ApiCall, Tensor> body) => Own(new ApiCall(function).Explaining(body), name);
+
+        public static Tensor[] Run(string function, string name, Func<ApiCall, Tensor[]> body)
+            => Array.ConvertAll(new ApiCall(function).Explaining(body), result => Own(result, name));
+
+        public Argument Required(string name, object value) => Optional(name, value ?? throw new ArgumentNullException(name, $"{_function} needs {name}."));
+
+        public Argument Optional(string name, object value) => value is null ? null : Plain(name, new Argument(name, value));
+
+        public T Plain<T>(string name, T value)
+        {
+            _arguments.Add((name, (object)value ?? throw new ArgumentNullException(name, $"{_function} needs {name}.")));
+            return value;
+        }
+
+        T Explaining<T>(Func<ApiCall, T> body)
+        {
+            TF.Start();
+            try
+            {
+                return body(this);
+            }
+            catch (NotSupportedException error)
+            {
+                throw new NotSupportedException($"{this} cannot run: {error.Message.Replace("A gradient needs", "it needs").TrimEnd('.')}.", error);
+            }
+            catch (Exception error) when (IsAboutArguments(error))
+            {
+                var (reason, parameter) = error is Rejection rejection ? (rejection.Reason, rejection.ParamName) : (error.Message, null);
+                throw new ArgumentException($"{this} is rejected: {reason.TrimEnd('.', '\n', ' ')}.",
+                    _arguments.Exists(each => each.Name == parameter) ? parameter : null, error is Rejection ? null : error);
+            }
+        }
+
+        // The binding has one exception for most of TensorFlow's errors, so only the text tells a lack of memory.
+        static bool IsAboutArguments(Exception error)
+            => error is Rejection or IndexOutOfRangeException or ArithmeticException or (ArgumentException and not ArgumentNullException)
+                || (error.GetType().Assembly == typeof(Tensor).Assembly && !error.Message.Contains("OOM "));
+
+        /// <summary>A result shares nothing with a constant that is used again, or with an array that the user may write to.</summary>
+        static Tensor Own(Tensor result, string name)
+        {
+            if (result?.op is not null)
+                return name is null ? result : new ForwardCall("Identity").Input("input", result).Run(name)[0][0];
+            var isRemembered = result?.EagerTensorHandle is not null && Memo.Current.NumberOf(result) > 0;
+            return isRemembered ? ApiOps.Run("Identity", new object[] { result })[0] : SharedArrays.Kept(result);
+        }
+
+        public override string ToString()
+            => $"{_function}({string.Join(", ", _arguments.Select(each => $"{each.Name}: {each.Value as Argument ?? Argument.Of(each.Value)}"))})";
+    }
+}
