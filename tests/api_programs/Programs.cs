@@ -137,7 +137,7 @@ static class Programs
         var (conv, gain, offset, depthwise, head) =
             (weight(0.3, 3, 3, 3, 4), weight(1.0, 4), weight(0.1, 4), weight(0.3, 3, 3, 4, 2), weight(0.3, 8, 2));
         var weights = new[] { conv, gain, offset, depthwise, head };
-        var optimizer = tf.keras.optimizers.SGD(0.05f, momentum: 0.9f);
+        var optimizer = tf.keras.optimizers.SGD(0.2f, momentum: 0.9f);
 
         Tensor Augment(Tensor image, Tensor seed)
         {

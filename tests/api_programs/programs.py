@@ -174,7 +174,7 @@ def images():
         weight(0.3, 3, 3, 4, 2),
         weight(0.3, 8, 2),
     ]
-    optimizer = tf.keras.optimizers.SGD(0.05, momentum=0.9)
+    optimizer = tf.keras.optimizers.SGD(0.2, momentum=0.9)
 
     def augment(image, seed):
         image = tf.pad(
