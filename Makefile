@@ -13,7 +13,7 @@ INSTALLED := $(VENV)/.installed
 # The committed library is for every recorded release, whatever binding the shell names.
 unexport GRADGAP_BINDING
 
-.PHONY: older keras onednn functions steps pretrained tapes fuzz mutants audit help install dotnet bindings regenerate test parity bench models pack lint lock
+.PHONY: api older keras onednn functions steps pretrained tapes fuzz mutants audit help install dotnet bindings regenerate test parity bench models pack lint lock
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -50,6 +50,9 @@ parity: dotnet ## run the gate on the real binding; BINDING picks it, ARGS goes 
 
 keras: dotnet ## run the gate for Keras; a BINDING of your own must have Tensorflow.Keras.dll beside it
 	$(PY) -m gradgap parity --keras --binding "$(BINDING)" --baseline op_defs/keras/baseline.json $(ARGS)
+
+api: dotnet ## run the gate for GradGap.TF; ARGS=--record rewrites op_defs/api/verified.json
+	$(PY) -m gradgap parity --api --binding "$(BINDING)" --baseline op_defs/api/baseline.json $(ARGS)
 
 onednn: dotnet ## run what depends on oneDNN with it off and with it on, and compare
 	$(PY) -m tests.onednn "$(BINDING)"

@@ -50,7 +50,7 @@ class Driver:
         self._report = Report(str(self._trial))
 
     def run(self, aliases: Sequence[str] = ()) -> Report:
-        is_refused = self._marks.rejects or self._marks.is_not_compiled
+        is_refused = not self._case.gives_a_result
         # When the plain call fails, the other modes would only say so again.
         if self._record(EAGER, self._refusal if is_refused else self._eager) and not is_refused:
             for mode, attempt in self._modes(aliases):

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from gradgap.sources.tf_private import tf
 
 def seeded(trial: Trial) -> Trial:
     """With its targets, and the gradients that come in to them. Raises if the call does."""
-    results = Invocation(trial).results
+    results = Invocation(trial, list(map(argument, trial.slots))).results
     inexact = tuple(index for index, each in enumerate(results) if each.dtype.real_dtype.is_floating)
     targets = () if not trial.sources else inexact if trial.chosen_targets is None else trial.chosen_targets
     rng = np.random.default_rng(zlib.crc32(trial.key.encode()))
@@ -119,28 +120,30 @@ def arrays(tensors: Sequence[Any]) -> list[Gradient]:
     ]
 
 
-class Invocation:
-    """A call that has been made. `wider` names dtypes that take the place of others."""
+def bound(trial: Trial, slots: Sequence[Any], wider: Mapping[str, str]) -> partial[Any]:
+    """The function with its arguments. `wider` names dtypes that take the place of others."""
 
-    def __init__(
-        self, trial: Trial, slots: Sequence[Any] | None = None, wider: Mapping[str, str] | None = None
-    ) -> None:
-        self._slots = list(map(argument, trial.slots)) if slots is None else slots
-        self._wider = wider or {}
-        kwargs = {name: rebuilt(value, self._value) for name, value in trial.kwargs.items()}
-        result = by_alias()[trial.function].function(*rebuilt(trial.args, self._value), **kwargs)
-        self.results: list[Any] = []
-        self.structure = self._flatten(result)
-        self.fields: tuple[str, ...] = getattr(result, "_fields", ())
-
-    def _value(self, value: Any) -> Any:
+    def value_of(value: Any) -> Any:
         if isinstance(value, At):
-            return self._slots[value.index]
+            return slots[value.index]
         if isinstance(value, Sparse):
             return tf.SparseTensor(value.indices, value.values, value.dense_shape)
         if isinstance(value, DTypeName):
-            return getattr(tf, self._wider.get(value.name, value.name))
+            return getattr(tf, wider.get(value.name, value.name))
         return tf.TensorShape(value.sizes) if isinstance(value, StaticShape) else value
+
+    kwargs = {name: rebuilt(value, value_of) for name, value in trial.kwargs.items()}
+    return partial(by_alias()[trial.function].function, *rebuilt(trial.args, value_of), **kwargs)
+
+
+class Invocation:
+    """A call that has been made."""
+
+    def __init__(self, trial: Trial, slots: Sequence[Any], wider: Mapping[str, str] | None = None) -> None:
+        result = bound(trial, slots, wider or {})()
+        self.results: list[Any] = []
+        self.structure = self._flatten(result)
+        self.fields: tuple[str, ...] = getattr(result, "_fields", ())
 
     def _flatten(self, result: Any) -> str:
         if result is None or isinstance(result, tf.Operation):

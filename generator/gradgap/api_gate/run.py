@@ -67,7 +67,7 @@ class ApiResults(Results):
         return frozenset(
             function
             for function, reports in self.reports.items()
-            if any(_gives_a_result(case) and each.modes for case, each in reports)
+            if any(case.gives_a_result and each.modes for case, each in reports)
             and not any(any(each.modes.values()) or each.not_the_derivative for _, each in reports)
         )
 
@@ -90,10 +90,6 @@ class ApiResults(Results):
             )
             for function, reports in self.reports.items()
         }
-
-
-def _gives_a_result(case: ApiCase) -> bool:
-    return not (case.marks.rejects or case.marks.is_not_compiled)
 
 
 class Harness(ExitStack):
@@ -119,7 +115,7 @@ class Harness(ExitStack):
         offered = set(self.offered())
         flat = [case for each in cases.values() for case in each]
         # One case of each function is also called by the function's other names.
-        firsts = {next(filter(_gives_a_result, each), None) for each in cases.values()}
+        firsts = {next((case for case in each if case.gives_a_result), None) for each in cases.values()}
         sides = self.sides[: 1 + len(flat) // _CASES_PER_RUNNER]
         idle: queue.SimpleQueue[DotnetSide] = queue.SimpleQueue()
         for side in sides:
@@ -166,7 +162,7 @@ def check(results: ApiResults, baseline: Baseline, others: Collection[str] = ())
 
 def _of_the_table(results: ApiResults) -> Iterator[gate.Problem]:
     for function, reports in results.reports.items():
-        if reports and not any(_gives_a_result(case) for case, _ in reports):
+        if reports and not any(case.gives_a_result for case, _ in reports):
             yield gate.Problem(function, "", "nothing-compared", "has no case that gives a result")
         if any(each.modes.get("eager") for _, each in reports):
             continue

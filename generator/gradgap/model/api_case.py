@@ -59,3 +59,7 @@ class ApiCase:
     kwargs: Mapping[str, Any]
     marks: Marks = field(default_factory=Marks)
     replay: tuple[tuple[Any, ...], Mapping[str, Any]] | None = None  # the same, with other values
+
+    @property
+    def gives_a_result(self) -> bool:
+        return not (self.marks.rejects or self.marks.is_not_compiled)
