@@ -3,12 +3,11 @@
 from typing import Any
 
 from gradgap.api.table import equivalent, function, helper
-from gradgap.compiler.signature import INT, NONE, TENSOR, Sight
+from gradgap.compiler.signature import Sight
 from gradgap.sources.tf_private import tf
 
 helper("ops.math_ops._truediv_python3")
-function("tf.cast", "tf.shape", "tf.size", "tf.rank", "tf.identity", sees=Sight.NOTHING)
-function("tf.gather", axis=TENSOR, batch_dims=INT, validate_indices=NONE, sees=Sight.NOTHING)
+function("tf.cast", sees=Sight.NOTHING)
 
 
 @equivalent("ops.math_ops._ReductionDims")
