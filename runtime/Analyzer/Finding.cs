@@ -1,111 +1,54 @@
-using System;
 using System.Collections.Immutable;
-using System.Globalization;
 using System.Linq;
 using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.Operations;
 
 namespace GradGap.Analyzer
 {
-    /// <summary>Methods or constructors that are wrong when all the conditions of any one alternative hold.</summary>
+    /// <summary>Methods, constructors or an operator that are wrong when all the conditions of any one alternative hold.</summary>
     internal sealed class Finding
     {
+        readonly string _problem, _replacement, _instead;
         readonly Condition[][] _alternatives;
 
-        public Finding(string id, string problem, string instead, string[] members, Condition[][] alternatives)
-        {
-            (Members, _alternatives) = (members, alternatives);
-            Descriptor = new DiagnosticDescriptor(id, problem, $"{problem} Write {instead}", "GradGap", DiagnosticSeverity.Warning, isEnabledByDefault: true);
-        }
+        /// <summary>The replacement is a function of GradGap.TF, as "nn.softmax". It and the other advice may be empty.</summary>
+        public Finding(DiagnosticDescriptor descriptor, string problem, string replacement, string instead, string[] members, Condition[][] alternatives)
+            => (Descriptor, _problem, _replacement, _instead, Members, _alternatives) = (descriptor, problem, replacement, instead, members, alternatives);
 
         public string[] Members { get; }
 
         public DiagnosticDescriptor Descriptor { get; }
 
-        public bool AppliesTo(ImmutableArray<IArgumentOperation> arguments) => _alternatives.Any(conditions => conditions.All(
-            condition => arguments.Any(argument => argument.Parameter?.Name == condition.Parameter && condition.Holds(argument))));
-    }
+        public bool HasReplacement => _replacement != "";
 
-    internal enum Test
-    {
-        /// <summary>The caller left it out.</summary>
-        Omitted,
+        public static DiagnosticDescriptor Rule(string id, string title) => new(id, title, "{0}", "GradGap", DiagnosticSeverity.Warning, isEnabledByDefault: true);
 
-        /// <summary>It is not known to be one of the values.</summary>
-        Not,
-
-        /// <summary>It is a string that is not known to be one of the values.</summary>
-        OtherText,
-
-        /// <summary>It is written as a tuple or an array of more than one number.</summary>
-        Several,
-
-        /// <summary>Its initializer gives one of the named properties a value other than 0, false or null; or, for "Name=value", that value.</summary>
-        Sets,
-
-        /// <summary>It is written inside a layer or a model of the user's own.</summary>
-        InLayer,
-
-        /// <summary>The parameter has one of the named types.</summary>
-        OfType,
-
-        /// <summary>It is not plain to see that it is a vector.</summary>
-        NotVector,
-    }
-
-    internal sealed class Condition
-    {
-        readonly Test _test;
-        readonly string[] _values;
-
-        public Condition(string parameter, Test test, params string[] values) => (Parameter, _test, _values) = (parameter, test, values);
-
-        public string Parameter { get; }
-
-        public bool Holds(IArgumentOperation argument) => _test switch
+        public bool AppliesTo(IOperation operation) => _alternatives.Any(conditions => conditions.All(condition => operation switch
         {
-            Test.Omitted => argument.ArgumentKind == ArgumentKind.DefaultValue,
-            Test.Not => !IsOneOf(argument.Value, _values),
-            Test.OtherText => argument.Parameter.Type.SpecialType == SpecialType.System_String && !IsOneOf(argument.Value, _values),
-            Test.Several => Bare(argument.Value).DescendantsAndSelf().Any(
-                each => each is ITupleOperation or IArrayInitializerOperation { ElementValues: { Length: > 1 } }),
-            Test.InLayer => IsLayer(argument.SemanticModel.GetEnclosingSymbol(argument.Syntax.SpanStart)?.ContainingType),
-            Test.OfType => _values.Contains(argument.Parameter.Type.Name),
-            Test.NotVector => !IsVector(Origin(argument.Value)),
-            _ => Origin(argument.Value) is IObjectCreationOperation { Initializer: { } initializer } && initializer.Initializers.Any(
-                each => each is ISimpleAssignmentOperation { Target: IPropertyReferenceOperation target } assignment
-                    && Sets(target.Property.Name, assignment.Value)),
-        };
-
-        bool Sets(string property, IOperation value) => _values.Select(each => each.Split('=')).Any(
-            each => each[0] == property && (each.Length == 1 ? !IsOneOf(value, "0", "false", "null") : IsOneOf(value, each[1])));
-
-        static bool IsLayer(INamedTypeSymbol type) => type is not null && (type.ToString() == "Tensorflow.Keras.Engine.Layer" || IsLayer(type.BaseType));
-
-        static bool IsVector(IOperation value) => value switch
-        {
-            IInvocationOperation { TargetMethod: { Name: "range" or "arange" } } => true,
-            IInvocationOperation { TargetMethod: { Name: "constant" or "array" or "convert_to_tensor" } } call
-                => call.Arguments.Where(each => each.ArgumentKind != ArgumentKind.DefaultValue).ToArray() is { Length: 1 } given
-                    && IsVector(Origin(given[0].Value)),
-            _ => value.Type is IArrayTypeSymbol { Rank: 1, ElementType: { IsValueType: true } },
-        };
-
-        /// <summary>For a local variable, what it was declared with.</summary>
-        static IOperation Origin(IOperation value)
-            => Bare(value) is ILocalReferenceOperation local && local.Local.DeclaringSyntaxReferences.FirstOrDefault()?.GetSyntax() is { } declaration
-                && value.SemanticModel.GetOperation(declaration) is IVariableDeclaratorOperation { Initializer: { } initializer }
-                ? Bare(initializer.Value)
-                : Bare(value);
-
-        static IOperation Bare(IOperation value) => value is IConversionOperation conversion ? Bare(conversion.Operand) : value;
-
-        static bool IsOneOf(IOperation value, params string[] values) => Bare(value) switch
-        {
-            { ConstantValue: { HasValue: true } constant } => values.Contains(
-                constant.Value is null ? "null" : Convert.ToString(constant.Value, CultureInfo.InvariantCulture), StringComparer.OrdinalIgnoreCase),
-            IDefaultValueOperation => values.Contains("null"),
+            IInvocationOperation call => Holds(condition, call.Arguments),
+            IObjectCreationOperation creation => Holds(condition, creation.Arguments),
+            IBinaryOperation binary => condition.Holds(condition.Parameter == "left" ? binary.LeftOperand : binary.RightOperand),
+            ICompoundAssignmentOperation assignment => condition.Holds(condition.Parameter == "left" ? assignment.Target : assignment.Value),
             _ => false,
+        }));
+
+        /// <summary>Names the replacement only if the library that the program references has it.</summary>
+        public string Message(Compilation compilation) => (IsOffered(compilation), _instead) switch
+        {
+            (true, "") => $"{_problem} Write GradGap.TF.{_replacement}.",
+            (true, _) => $"{_problem} Write GradGap.TF.{_replacement}, or {_instead}",
+            (false, "") => _problem,
+            (false, _) => $"{_problem} Write {_instead}",
         };
+
+        bool IsOffered(Compilation compilation)
+        {
+            var path = $"TF.{_replacement}".Split('.');
+            var owner = compilation.GetTypeByMetadataName($"GradGap.{string.Join("+", path.Take(path.Length - 1))}");
+            return owner is not null && owner.GetMembers(path.Last()).Any();
+        }
+
+        static bool Holds(Condition condition, ImmutableArray<IArgumentOperation> arguments)
+            => arguments.Any(argument => argument.Parameter?.Name == condition.Parameter && condition.Holds(argument));
     }
 }

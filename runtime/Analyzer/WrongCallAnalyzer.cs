@@ -15,26 +15,46 @@ namespace GradGap.Analyzer
             .ToLookup(each => each.member, each => each.finding);
 
         /// <inheritdoc/>
-        public override ImmutableArray<DiagnosticDescriptor> SupportedDiagnostics { get; } = Findings.All.Select(each => each.Descriptor).ToImmutableArray();
+        public override ImmutableArray<DiagnosticDescriptor> SupportedDiagnostics { get; } = Findings.All.Select(each => each.Descriptor).Distinct().ToImmutableArray();
 
         /// <inheritdoc/>
         public override void Initialize(AnalysisContext context)
         {
             context.ConfigureGeneratedCodeAnalysis(GeneratedCodeAnalysisFlags.None);
             context.EnableConcurrentExecution();
-            context.RegisterOperationAction(Check, OperationKind.Invocation, OperationKind.ObjectCreation);
+            context.RegisterOperationAction(
+                Check, OperationKind.Invocation, OperationKind.ObjectCreation, OperationKind.Binary, OperationKind.Unary, OperationKind.CompoundAssignment);
         }
 
         static void Check(OperationAnalysisContext context)
         {
-            var (member, arguments) = context.Operation switch
+            var method = context.Operation switch
             {
-                IInvocationOperation call => ($"{call.TargetMethod.ContainingType}.{call.TargetMethod.Name}", call.Arguments),
-                IObjectCreationOperation creation => ($"new {creation.Constructor?.ContainingType}", creation.Arguments),
-                _ => default,
+                IInvocationOperation call => call.TargetMethod,
+                IObjectCreationOperation creation => creation.Constructor,
+                IBinaryOperation binary => binary.OperatorMethod ?? AsAddress(binary.LeftOperand) ?? AsAddress(binary.RightOperand),
+                IUnaryOperation unary => unary.OperatorMethod ?? AsAddress(unary.Operand),
+                ICompoundAssignmentOperation assignment => assignment.OperatorMethod ?? AsAddress(assignment.Value),
+                _ => null,
             };
-            foreach (var finding in ByMember[member].Where(each => each.AppliesTo(arguments)))
-                context.ReportDiagnostic(Diagnostic.Create(finding.Descriptor, context.Operation.Syntax.GetLocation()));
+            if (method is null)
+                return;
+            var member = method.MethodKind == MethodKind.Constructor ? $"new {method.ContainingType}" : $"{method.ContainingType}.{method.Name}";
+            foreach (var finding in ByMember[member].Where(each => each.AppliesTo(context.Operation)))
+            {
+                context.ReportDiagnostic(Diagnostic.Create(finding.Descriptor, context.Operation.Syntax.GetLocation(), finding.Message(context.Compilation)));
+                // A wrapper's findings have one cure, and the worst comes first.
+                if (finding.HasReplacement)
+                    break;
+            }
         }
+
+        /// <summary>The conversion to IntPtr that C# made, unasked, so that one of its own operators would fit.</summary>
+        static IMethodSymbol AsAddress(IOperation operand) => operand switch
+        {
+            IConversionOperation { IsImplicit: true, OperatorMethod: { ReturnType: { SpecialType: SpecialType.System_IntPtr } } method } => method,
+            IConversionOperation conversion => AsAddress(conversion.Operand),
+            _ => null,
+        };
     }
 }

@@ -93,6 +93,8 @@ static class Calls
         ["GG0024 right plain"] = () => Joined((model, x, y) => model.fit(x, y, verbose: 0, shuffle: false)),
         ["GG0025 wrong"] = () => Score(keras.metrics.FBetaScore(3)),
         ["GG0025 right"] = () => Score(keras.metrics.FBetaScore(3, beta: 1f)),
+        ["GG0031 wrong"] = () => X + 0.5f * tf.Variable(X),
+        ["GG0031 right"] = () => X + 0.5f * tf.Variable(X).AsTensor(),
     };
 
     /// <summary>The calls that are wrong only in a model of the user's own.</summary>

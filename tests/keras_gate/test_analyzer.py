@@ -11,6 +11,7 @@ from keras import layers, losses, optimizers
 
 from gradgap.keras_gate.build import warnings_of
 from gradgap.keras_gate.verdict import TOLERANCE
+from gradgap.model.wrappers import WARNINGS
 from gradgap.sources.keras_records import load_calls
 from tests.keras_gate.kit import chain, noise, seeded
 
@@ -118,6 +119,7 @@ PYTHON = {
     "GG0024": lambda: joined(class_weight={0: 1, 1: 3, 2: 1}),
     "GG0024 plain": joined,
     "GG0025": lambda: keras.metrics.FBetaScore()(HOT, tf.nn.softmax(noise(5, 4, 3) + HOT * 0.9)),
+    "GG0031": lambda: X + 0.5 * tf.Variable(X),
 }
 
 
@@ -129,6 +131,7 @@ def test_every_finding_has_a_wrong_call_and_a_right_one():
 def test_it_warns_on_the_wrong_calls_only_and_says_what_to_write(program):
     # Slips.cs makes recurrent layers with new, to see what becomes of them.
     found = [each for each in warnings_of(program) if (each.file, each.code) != ("Slips.cs", "GG0007")]
+    found = [each for each in found if each.code not in WARNINGS]  # tests/api_diff has those
     expected = [("Calls.cs", line, name.split()[0]) for name, line in LINES.items() if "wrong" in name]
     assert sorted((each.file, each.line, each.code) for each in found) == sorted(expected)
     advice = {call.id: call.instead for call in load_calls()}

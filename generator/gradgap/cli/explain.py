@@ -23,7 +23,7 @@ def command(
         typer.Argument(
             metavar="WHAT",
             show_default=False,
-            help="An op, a Python function, an error's text, a file holding one, or - for standard input.",
+            help="An op, a function, an error's text, a file holding one, or - for standard input.",
         ),
     ] = None,
     output_format: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.TEXT,

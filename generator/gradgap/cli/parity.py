@@ -21,6 +21,7 @@ from gradgap.parity import gate
 from gradgap.parity.audit import audit
 from gradgap.parity.harness import DEFAULT_TIMEOUT
 from gradgap.parity.run import Progress, Subject, require_testable, run_parity
+from gradgap.report import diff_api_formats
 from gradgap.report import parity as report
 from gradgap.sources import keras_records, records
 from gradgap.sources.binding import locate_binding, read_binding
@@ -46,7 +47,7 @@ def command(
     binding: BindingOption = None,
     ops: OpsOption = None,
     stock: Annotated[
-        bool, typer.Option("--stock", help="Audit the binding's own gradients, as shipped.")
+        bool, typer.Option("--stock", help="Audit the binding's own gradients or, with --api, functions.")
     ] = False,
     baseline: Annotated[
         Path | None, typer.Option(metavar="FILE", parser=file_path, help="Known failures and verified ops.")
@@ -76,14 +77,27 @@ def command(
     """
     if update_baseline and baseline is None:
         raise GradGapError("--update-baseline needs --baseline FILE.")
-    if api and (keras or stock or imports):
-        raise GradGapError("--api goes with no --keras, --stock or --import.")
+    if api and (keras or imports):
+        raise GradGapError("--api goes with no --keras or --import.")
+    if api and stock and (baseline or shard or library or output_format in (Format.JUNIT, Format.GITHUB)):
+        raise GradGapError(
+            "--api --stock writes a table or JSON, and goes with no --baseline, --shard or --library."
+        )
     if record and (not (stock or api) or ops or shard or imports or seeds != 1):
         whole = f"a whole {'--api' if api else '--stock'} run"
         raise GradGapError(f"--record needs {whole}, with no --ops, --shard, --import or --seeds.")
     part, parts = _parse_shard(shard)
     is_new = baseline is None or (update_baseline and not baseline.exists())
     known = gate.NO_BASELINE if is_new or baseline is None else records.load_baseline(baseline)
+    if api and stock:
+        from gradgap.cli import parity_wrappers  # imports TensorFlow
+
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with _progress() as progress:
+            diff = parity_wrappers.run(binding, ops, seeds, timeout, record, progress)
+        table = diff_api_formats.sheet(diff, everything=bool(ops)).as_table
+        sys.stdout.write(diff_api_formats.as_json(diff) if output_format is Format.JSON else table())
+        return int(diff.has_faults and not record)
     if api:
         from gradgap.cli import parity_api  # imports TensorFlow
 

@@ -5,7 +5,9 @@ from gradgap.csharp.layout import wrap
 from gradgap.csharp.library import HEADER
 from gradgap.csharp.runtime import folder_sources
 from gradgap.csharp.templates import render
-from gradgap.sources.keras_records import RELEASE, load_calls
+from gradgap.model.wrappers import WARNINGS
+from gradgap.sources.keras_records import RELEASE, WrongCall, load_calls
+from gradgap.sources.wrapper_records import load_wrappers
 
 
 def render_keras_projects(links_runtime: bool = False) -> dict[str, dict[str, str]]:
@@ -17,8 +19,26 @@ def render_keras_projects(links_runtime: bool = False) -> dict[str, dict[str, st
         files = {path: HEADER + text for path, text in copied.items()}
         return {**files, name: render(f"{name}.j2", release=RELEASE, links=links)}
 
-    header, _, findings = render("findings.cs.j2", calls=load_calls()).partition("\n")
     return {
         "GradGap.Keras": project("Keras"),
-        "GradGap.Analyzer": {**project("Analyzer"), "Findings.cs": "\n".join([header, *wrap(findings)])},
+        "GradGap.Analyzer": {**project("Analyzer"), "Findings.cs": _findings()},
     }
+
+
+def _findings() -> str:
+    """Those written by hand come first, as they name the cause. Each goes with its function in GradGap.TF."""
+    by_hand = load_calls()
+    calls = [(call, call.subject.partition("tf.")[2]) for call in by_hand]
+    calls += [
+        (
+            WrongCall(fault.kind.warning, each.name, (each.member,), fault.when, each.sentence(fault), ""),
+            each.replacement.removeprefix("GradGap.TF."),
+        )
+        for each in load_wrappers().wrappers
+        for fault in each.faults
+        if fault.when
+    ]
+    titles = {call.id: call.problem for call in by_hand}
+    titles |= {id_: f"A function of TensorFlow.NET {harm}." for id_, harm in WARNINGS.items()}
+    header, _, findings = render("findings.cs.j2", calls=calls, titles=titles).partition("\n")
+    return "\n".join([header, *wrap(findings)])

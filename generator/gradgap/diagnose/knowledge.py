@@ -11,8 +11,11 @@ from gradgap.model.catalogue import Catalogue, Evidence, Facts, Second, Verdict
 from gradgap.model.op_def import CALLS, TRAINABLE, OpDef
 from gradgap.model.registry import BindingRegistry, TensorFlowRegistry
 from gradgap.model.results import Audit, Baseline, Finding, Generated, Treatment
+from gradgap.model.wrappers import WrapperAudit
 from gradgap.sources import records
+from gradgap.sources.api_offers import Offer, load_offers
 from gradgap.sources.catalogue_record import load_catalogue
+from gradgap.sources.wrapper_records import audited_releases, load_wrappers
 
 
 class State(StrEnum):
@@ -85,6 +88,20 @@ class Knowledge:
     @cached_property
     def audits(self) -> dict[str, Audit]:
         return records.load_audits(self._root)
+
+    @cached_property
+    def wrappers(self) -> WrapperAudit | None:
+        """Of the newest release that has such a record."""
+        releases = [each for each in audited_releases(self._root) if each in self.bindings]
+        return load_wrappers(releases[-1], self._root) if releases else None
+
+    @cached_property
+    def api(self) -> dict[str, Offer]:
+        return load_offers(self._root)
+
+    def offers(self, function: str) -> bool:
+        """Whether GradGap.TF has it."""
+        return function in self.api and self.api[function].exists
 
     @cached_property
     def baselines(self) -> dict[str, Baseline]:

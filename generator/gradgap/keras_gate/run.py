@@ -16,6 +16,7 @@ from gradgap.keras_gate.csharp_text import statements, table_source
 from gradgap.keras_gate.verdict import Difference, differences
 from gradgap.model.case import Case
 from gradgap.model.results import Audit, Baseline, FailureKind, Finding
+from gradgap.model.wrappers import WARNINGS
 from gradgap.parity import gate
 from gradgap.parity.results import Comparison, Results
 from gradgap.parity.run import Progress
@@ -83,7 +84,10 @@ def run_cases(
 
         program = compiling.result()
         warnings = {
-            each.line - first_line: each.code for each in warnings_of(program) if each.file == "Table.cs"
+            each.line - first_line: each.code
+            for each in warnings_of(program)
+            # A warning on a wrapper that a case happens to call excuses no layer.
+            if each.file == "Table.cs" and each.code not in WARNINGS
         }
         command = [toolchain.dotnet.executable, program, native_library(), "stock" if is_stock else "repair"]
         # Some of the binding's own layers run only with oneDNN, and no finding may depend on the processor.

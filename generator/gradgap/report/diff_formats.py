@@ -6,15 +6,23 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 from gradgap.gap import Status
 from gradgap.model.results import Treatment
+from gradgap.model.wrappers import Standing
 from gradgap.report.diff import Diff, Row
 
 _COLUMNS = ("Op", "Status", "Library", "Verified", "Notes")
 _UNLIMITED = 10_000
-_COLOURS = {Status.MISSING: "red", Status.MISSING_NO_GRADIENT: "yellow", Status.MISMATCH: "magenta"}
+_COLOURS: dict[str, str] = {
+    Status.MISSING: "red",
+    Status.MISSING_NO_GRADIENT: "yellow",
+    Status.MISMATCH: "magenta",
+    Standing.WRONG: "red",
+    Standing.ABSENT: "yellow",
+}
 
 
 def as_json(diff: Diff) -> str:
@@ -46,39 +54,58 @@ def _json_row(row: Row) -> dict[str, object]:
     }
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """What a table shows. Each row has a name, a status, more cells, and last its notes."""
+
+    title: str
+    provenance: str
+    summary: Sequence[str]
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+    def as_markdown(self) -> str:
+        lines = [f"# {self.title}", "", _escape(self.provenance), "", *(f"- {line}" for line in self.summary)]
+        if self.rows:
+            table = [self.columns, ("---",) * len(self.columns)]
+            table += [(f"`{name}`", *map(_escape, cells)) for name, *cells in self.rows]
+            lines += ["", *(f"| {' | '.join(cells)} |" for cells in table)]
+        return "\n".join(lines) + "\n"
+
+    def as_table(self) -> str:
+        """The summary comes last, where it stays on the screen."""
+        lines = [*_grid(self.columns, self.rows), ""] if self.rows else []
+        return "\n".join([*lines, self.title, self.provenance, *self.summary]) + "\n"
+
+
 def as_markdown(diff: Diff, *, everything: bool) -> str:
-    title, provenance = _heading(diff)
-    lines = [f"# {title}", "", _escape(provenance), "", *(f"- {line}" for line in _summary(diff))]
-    if rows := _shown(diff, everything):
-        table = [_COLUMNS, ("---",) * len(_COLUMNS)]
-        table += [(f"`{row.op}`", *map(_escape, _cells(row)[1:])) for row in rows]
-        lines += ["", *(f"| {' | '.join(cells)} |" for cells in table)]
-    return "\n".join(lines) + "\n"
+    return _sheet(diff, everything).as_markdown()
+
+
+def as_table(diff: Diff, *, everything: bool) -> str:
+    return _sheet(diff, everything).as_table()
+
+
+def _sheet(diff: Diff, everything: bool) -> Sheet:
+    rows = [_cells(row) for row in diff.rows if everything or row.needs_attention]
+    return Sheet(*_heading(diff), _summary(diff), _COLUMNS, rows)
 
 
 def _escape(text: str) -> str:
     return re.sub(r"([\\|*_<\[`])", r"\\\1", text)
 
 
-def as_table(diff: Diff, *, everything: bool) -> str:
-    """The summary comes last, where it stays on the screen."""
-    rows = _shown(diff, everything)
-    lines = [*_grid(rows), ""] if rows else []
-    return "\n".join([*lines, *_heading(diff), *_summary(diff)]) + "\n"
-
-
-def _grid(rows: list[Row]) -> list[str]:
+def _grid(columns: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     from rich.console import Console  # slow to import, and JSON does without it
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(*_COLUMNS[:-1], box=None, pad_edge=False)
-    notes = [_COLUMNS[-1]]
-    for row in rows:
-        *cells, note = _cells(row)
-        op, status, *rest = map(Text, cells)
-        status.stylize(_COLOURS.get(row.status, ""))
-        table.add_row(op, status, *rest)
+    table = Table(*columns[:-1], box=None, pad_edge=False)
+    notes = [columns[-1]]
+    for *cells, note in rows:
+        name, status, *rest = map(Text, cells)
+        status.stylize(_COLOURS.get(status.plain, ""))
+        table.add_row(name, status, *rest)
         notes.append(note)
     console = Console(width=_UNLIMITED)
     with console.capture() as captured:
@@ -94,10 +121,6 @@ def _grid(rows: list[Row]) -> list[str]:
             below = textwrap.wrap(note, max(width, 20), initial_indent="    ", subsequent_indent="    ")
             lines += [line.rstrip(), *below]
     return lines
-
-
-def _shown(diff: Diff, everything: bool) -> list[Row]:
-    return [row for row in diff.rows if everything or row.needs_attention]
 
 
 def _cells(row: Row) -> tuple[str, ...]:

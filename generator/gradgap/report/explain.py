@@ -12,6 +12,7 @@ from gradgap.diagnose.explain.language import Language
 from gradgap.diagnose.fixes import Fix
 from gradgap.diagnose.knowledge import Knowledge, Release
 from gradgap.model.catalogue import Facts
+from gradgap.report.diff_api_formats import wrapper_as_json
 from gradgap.sources.record_file import SCHEMA
 
 _WIDTH = 100
@@ -29,6 +30,7 @@ def as_json(answer: Answer, knowledge: Knowledge) -> str:
         "notes": answer.notes,
         "function": function and {"name": function.name, "aliases": function.aliases, **_facts(function)},
         "ops": [_op(mention, knowledge) for mention in answer.ops],
+        "wrappers": [wrapper_as_json(each, knowledge.offers(each.function)) for each in answer.wrappers],
     }
     return json.dumps(document, indent=2) + "\n"
 

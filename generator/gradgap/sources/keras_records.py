@@ -6,18 +6,12 @@ from pathlib import Path
 from gradgap import paths
 from gradgap.model.registry import BindingIdentity
 from gradgap.model.results import Audit, Baseline, FailureKind, Finding
+from gradgap.model.wrappers import Condition
 from gradgap.sources.baseline import load_baseline
 from gradgap.sources.record_file import read_record, well_formed, write_record
 
 RELEASE = "0.15.0"
 FOLDER = paths.RECORDS / "keras"
-
-
-@dataclass(frozen=True)
-class Condition:
-    parameter: str
-    test: str  # a member of the analyzer's Test
-    values: tuple[str, ...]
 
 
 @dataclass(frozen=True)

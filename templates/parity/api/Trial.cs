@@ -50,6 +50,9 @@ namespace GradGap.Parity
         public Packed[] Incoming => Get<Packed[]>("incoming");
         public Packed[] Weights => Get<Packed[]>("weights");
 
+        /// <summary>Takes the slots, and is called in place of the function of GradGap.TF.</summary>
+        public Func<object[], object> Callee { get; init; }
+
         /// <summary>The order of the derivative that is being computed; 0 in the call itself.</summary>
         public int Stage { get; set; }
         public string Structure { get; private set; }
@@ -77,8 +80,13 @@ namespace GradGap.Parity
         public Tensor[] Call(object[] slots)
         {
             Stage = 0;
-            var (method, arguments) = Bind(slots);
             var results = new List<Tensor>();
+            if (Callee is not null)
+            {
+                Structure = Flatten(Callee(slots), results);
+                return results.ToArray();
+            }
+            var (method, arguments) = Bind(slots);
             Structure = Flatten(method.Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null), results);
             Fields = method.ReturnParameter.GetCustomAttribute<TupleElementNamesAttribute>()?.TransformNames.ToArray();
             return results.ToArray();

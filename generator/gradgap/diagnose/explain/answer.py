@@ -6,12 +6,14 @@ from enum import StrEnum
 from gradgap.diagnose.explain.language import Language
 from gradgap.diagnose.fixes import Fix
 from gradgap.model.catalogue import Facts
+from gradgap.model.wrappers import Wrapper
 
 
 class Kind(StrEnum):
     OP = "op"
     FUNCTION = "function"
     KERAS = "keras"
+    WRAPPER = "wrapper"
     TOPIC = "topic"
     MISSING_GRADIENT = "missing-gradient"
     GRADIENT_THREW = "gradient-threw"
@@ -54,3 +56,4 @@ class Answer:
     function: Facts | None = None
     notes: tuple[str, ...] = ()
     language: Language = Language.UNKNOWN  # of a pasted error
+    wrappers: tuple[Wrapper, ...] = ()  # the binding's own functions that the answer is about

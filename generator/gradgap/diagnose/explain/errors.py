@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gradgap.diagnose.explain import clues, not_finite, stack
+from gradgap.diagnose.explain import clues, not_finite, stack, wrappers
 from gradgap.diagnose.explain.answer import Answer, Kind, Mention, Role
 from gradgap.diagnose.explain.keras_names import explain_keras_error
 from gradgap.diagnose.explain.language import Language, language_of
@@ -43,7 +43,10 @@ def explain_error(pasted: str, knowledge: Knowledge) -> Answer:
         return not_finite.explain_not_finite(text, language, knowledge) if is_said else None
 
     answer = (
-        _from_gradgap(text, language, knowledge)
+        wrappers.explain_build_message(text, knowledge)
+        or wrappers.explain_our_error(text)
+        or _from_gradgap(text, language, knowledge)
+        or wrappers.explain_known_error(text, knowledge)
         or first_in(flat, library.MESSAGES, Language.DOTNET)
         or explain_missing(text, dictionary, language, knowledge)
         or in_dotnet(*binding.NATIVE, *binding.TAPE)
@@ -57,6 +60,7 @@ def explain_error(pasted: str, knowledge: Knowledge) -> Answer:
         or (explain_keras_error(text) if language is not Language.PYTHON else None)
         or as_not_finite(not_finite.is_mentioned(text, flat))
         or (in_dotnet(binding.SILENT) if language is Language.DOTNET else None)
+        or (wrappers.explain_suspects(text, knowledge) if language is not Language.PYTHON else None)
         or explain_mentioned(text, knowledge)
         or _unrecognised(text)
     )

@@ -15,6 +15,7 @@ from gradgap.model.op_def import CALLS, CONTROL_FLOW
 
 _LONGEST = 200
 _NAME = re.compile(r"(\.?[A-Za-z_][\w.]*?)\.?(?:\(.*\))?[;.,?]?", re.DOTALL)
+_OPERATOR = re.compile(r"operator ?([-+*/%]|[<>]=?)")
 _MENTIONED = re.compile(
     r"\b[Gg]radients?\s(?:function\s)?(?:of|for|through)\s'?([\w.]{2,60})"
     r"|\b[Ii]s\s'?([\w.]{2,60})'?\sdifferentiable"
@@ -53,6 +54,8 @@ def as_name(text: str) -> str | None:
     if len(text) > _LONGEST:
         return None
     bare = clean(text).strip("'\n ").removeprefix("new ")
+    if operator := _OPERATOR.fullmatch(text.strip()):
+        return f"operator {operator[1]}"
     if topic_named(bare) and bare.replace(" ", "").replace("-", "").isalpha():
         return bare
     if re.fullmatch(r"\S*\.numpy(?:\(\))?", bare) or bare in ("numpy", "numpy()"):

@@ -10,6 +10,7 @@ from gradgap.diagnose.explain.answer import Answer, Kind
 from gradgap.diagnose.explain.errors import explain_error
 from gradgap.diagnose.explain.keras_names import with_keras
 from gradgap.diagnose.explain.names import as_name, explain_name, unknown_name
+from gradgap.diagnose.explain.wrappers import with_wrappers
 from gradgap.diagnose.knowledge import Knowledge
 from gradgap.errors import GradGapError
 from gradgap.text import decode, read_text
@@ -29,7 +30,7 @@ def explain(words: Sequence[str], knowledge: Knowledge) -> Answer:
         raise GradGapError("give an op, a Python function, an error's text, a file, or - for standard input.")
     # A name beats a file that happens to be called so; ./Pack is the file.
     name = as_name(what)
-    if name and (answer := with_keras(name, explain_name(name, knowledge))):
+    if name and (answer := _from_name(name, knowledge)):
         return answer
     if os.path.exists(what):
         return _from_text(read_text(Path(what), LIMIT), what, knowledge)
@@ -44,6 +45,10 @@ def explain(words: Sequence[str], knowledge: Knowledge) -> Answer:
     return answer
 
 
+def _from_name(name: str, knowledge: Knowledge) -> Answer | None:
+    return with_wrappers(name, with_keras(name, explain_name(name, knowledge)), knowledge)
+
+
 def _standard_input() -> str:
     data = sys.stdin.buffer.read(LIMIT + 1) if sys.stdin else b""
     if len(data) > LIMIT:
@@ -55,7 +60,7 @@ def _from_text(text: str, origin: str, knowledge: Knowledge) -> Answer:
     if not text.strip():
         raise GradGapError(f"{origin} is empty.")
     name = as_name(text)
-    answer = (name and with_keras(name, explain_name(name, knowledge))) or explain_error(text, knowledge)
+    answer = (name and _from_name(name, knowledge)) or explain_error(text, knowledge)
     if answer.kind is Kind.UNRECOGNISED and len(re.findall("[\x00-\x08\x0e-\x1a]", text[:4096])) > 4:
         raise GradGapError(f"{origin} is not text. For a model, use `gradgap scan`; for a picture, its text.")
     return answer
