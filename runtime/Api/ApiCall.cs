@@ -21,7 +21,7 @@ namespace GradGap
 
         ApiCall(string function) => _function = function;
 
-        public static Tensor Run(string function, string name, Func<ApiCall, Tensor> body) => Own(new ApiCall(function).Explaining(body), name);
+        public static Tensor Run(string function, string name, Func<ApiCall, Tensor> body) => Run(function, name, call => new[] { body(call) })[0];
 
         public static Tensor[] Run(string function, string name, Func<ApiCall, Tensor[]> body)
             => Array.ConvertAll(new ApiCall(function).Explaining(body), result => Own(result, name));
@@ -36,12 +36,32 @@ namespace GradGap
             return value;
         }
 
-        T Explaining<T>(Func<ApiCall, T> body)
+        public static void CheckInGraph(Tensor condition, string complaint) => ThreadContext.Current.Part<GraphChecks>().Add((condition, complaint));
+
+        /// <summary>The results, each of which waits for the checks that were added to the graph on the way.</summary>
+        public static Tensor[] Checked(Func<Tensor[]> body)
+        {
+            var checks = ThreadContext.Current.Part<GraphChecks>();
+            var start = checks.Count;
+            try
+            {
+                var results = body();
+                for (var i = start; i < checks.Count; i++)
+                    results = Array.ConvertAll(results, each => each is null ? null : Branches.Require(each, checks[i].Condition, checks[i].Complaint));
+                return results;
+            }
+            finally
+            {
+                checks.RemoveRange(start, checks.Count - start);
+            }
+        }
+
+        Tensor[] Explaining(Func<ApiCall, Tensor[]> body)
         {
             TF.Start();
             try
             {
-                return body(this);
+                return Checked(() => body(this));
             }
             catch (NotSupportedException error)
             {
@@ -68,6 +88,8 @@ namespace GradGap
             var isRemembered = result?.EagerTensorHandle is not null && Memo.Current.NumberOf(result) > 0;
             return isRemembered ? ApiOps.Run("Identity", new object[] { result })[0] : SharedArrays.Kept(result);
         }
+
+        sealed class GraphChecks : List<(Tensor Condition, string Complaint)> { }
 
         public override string ToString()
             => $"{_function}({string.Join(", ", _arguments.Select(each => $"{each.Name}: {each.Value as Argument ?? Argument.Of(each.Value)}"))})";

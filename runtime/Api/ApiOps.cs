@@ -57,20 +57,24 @@ namespace GradGap
         public static Tensor[] Present(Tensor[] tensors) => Array.FindAll(tensors, each => each is not null);
 
         public static Tensor[] Cond(Tensor condition, Func<Tensor[]> then, Func<Tensor[]> otherwise)
-            => condition.op is null ? ControlFlow.Cond(condition, then, otherwise) : Branches.Cond(condition, then, otherwise);
+            => condition.op is null
+                ? ControlFlow.Cond(condition, then, otherwise)
+                : Branches.Cond(condition, () => ApiCall.Checked(then), () => ApiCall.Checked(otherwise));
 
-        /// <summary>The value, once the condition holds. A graph and a compiled step check it each time that they run.</summary>
-        public static Tensor Require(Tensor value, Tensor condition, string complaint)
+        /// <summary>Throws unless the condition holds. A graph and a compiled step check it each time that they run.</summary>
+        public static bool Check(Tensor condition, string complaint = "its values are not allowed", string parameter = null)
         {
             if (condition.op is not null && !Branches.HasStaticValue(condition))
-                return value is null ? null : Branches.Require(value, condition, complaint);
-            if (condition is not IMayVary { HasFixedValue: false })
-                return Branches.KnownBytes(condition)[0] != 0 ? value : throw new Rejection(complaint);
-            Run("Assert", new object[] { condition, new[] { Binding.tf.constant(complaint) } });
-            return value;
+                ApiCall.CheckInGraph(condition, complaint);
+            else if (condition is IMayVary { HasFixedValue: false })
+                Run("Assert", new object[] { condition, new[] { Binding.tf.constant(complaint) } });
+            else if (Branches.KnownBytes(condition)[0] == 0)
+                throw new Rejection(complaint, parameter);
+            return true;
         }
 
-        public static Tensor[] Require(Tensor[] values, Tensor condition, string complaint)
-            => Array.ConvertAll(values, value => Require(value, condition, complaint));
+        /// <summary>The same for a result of one side of a <see cref="Cond"/>.</summary>
+        public static Tensor Require(Tensor value, Tensor condition, string complaint)
+            => condition.op is not null ? Branches.Require(value, condition, complaint) : Check(condition, complaint) ? value : null;
     }
 }

@@ -28,7 +28,7 @@ namespace GradGap
             return Array.ConvertAll(items, each => each?.AsTensorLike(dtype));
         }
 
-        /// <summary>For operands that must agree: the first tensor's dtype, else the first array's, else the first value's own.</summary>
+        /// <summary>For operands that must agree: the first tensor's dtype, else the first value's own.</summary>
         public static TF_DataType CommonDType(params Argument[] operands)
         {
             foreach (var operand in operands)
@@ -36,6 +36,12 @@ namespace GradGap
                     return dtype;
             return operands.Length == 0 ? TF_FLOAT : operands[0].NaturalDType();
         }
+
+        /// <summary>The same for an op with a default dtype, which it prefers to the own one of an array or a number.</summary>
+        public static TF_DataType CommonDType(TF_DataType usual, params Argument[] operands)
+            => Array.Exists(operands, each => each.TensorsDType() is not null) || !ArgumentLiteral.Converts(CommonDType(operands), usual)
+                ? CommonDType(operands)
+                : usual;
 
         TF_DataType? TensorsDType() => _value switch
         {

@@ -221,6 +221,8 @@ class Expressions:
     def _opposite(self, condition: Node) -> Code | None:
         if condition.kind is Kind.ONE_OF:
             return self._one_of(condition, negated=True)
+        if condition.is_primitive("fails"):
+            return Code(f"Check({self._listed(condition.args)})")
         if condition.is_primitive("is_none"):
             return Code(f"{self.text(condition.args[0], Binds.ATOM)} is not null", Binds.RELATION)
         # A comparison with NaN is false both ways round.

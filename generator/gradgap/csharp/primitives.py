@@ -101,6 +101,7 @@ FORMS = {
     "common_dtype": Form("Argument.CommonDType({all})"),
     "real_dtype": Form("RealDType({all})"),
     "quotient_dtype": Form("QuotientDType({all})"),
+    "fails": Form("!Check({all})", Binds.PREFIX),
     "have_sizes": Form("HaveSizes({all})"),
     "seeds": Form("OpSeeds({0})"),
     "known_shape": Form("KnownShape({all})"),

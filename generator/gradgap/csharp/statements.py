@@ -83,6 +83,9 @@ class Writer:
                     lines.append(f"{text(local)} = {text(value)};")
                 case Return(value):
                     lines.append(f"{'' if value.kind is Kind.REFUSAL else 'return '}{text(value)};")
+                case If(condition, (Return(thrown),), ()) if condition.is_primitive("fails"):
+                    # One call, as a graph can only throw when it runs.
+                    lines.append(f"Check({', '.join(map(text, (condition.args[0], *thrown.args)))});")
                 case If(condition, then, otherwise):
                     lines += [f"if ({text(condition)})", *block(self._lines(then)), *self._else(otherwise)]
         return lines

@@ -74,6 +74,7 @@ PRIMITIVES = frozenset(
             "real_dtype",
             "quotient_dtype",
             "have_sizes",
+            "fails",
             "seeds",
         ),
         *(f"{verb}_{form}" for verb in ("is", "as") for form in FORMS),

@@ -41,6 +41,11 @@ def _ports(root: Node) -> list[str]:
     return [node.tag[1] for node in ir.walk(root) if node.kind is Kind.PORT]
 
 
+def _is_incidental(node: Node) -> bool:
+    """A test that tells the user nothing about a mistake."""
+    return node.is_primitive("have_sizes")
+
+
 def _name(node: Node) -> str:
     is_named = node.kind in (Kind.OP, Kind.FUNCTION)
     return str(node.tag.name if is_named else node.tag if node.kind is Kind.PRIMITIVE else "")
@@ -59,6 +64,10 @@ def _words(node: Node, depth: int, negated: bool = False) -> str:
             else text
         )
 
+    if name == "fails":
+        return _words(node.args[0], depth, not negated)
+    if name == "and" and not negated and any(_is_incidental(arg) for arg in node.args):
+        return _words(node.args[_is_incidental(node.args[0])], depth)
     if name == "not":
         return _words(node.args[0], depth, not negated)
     if name.startswith("as_") or name in _UNSPOKEN or node.kind is Kind.CONSTANT:

@@ -11,7 +11,8 @@ _RETEST = 3  # of a condition, inside a branch on it
 _RUNS_TWICE = 1000  # no saving in text is worth running an op again
 
 
-def narrow_branches(program: Program) -> Program:
+def narrow_branches(program: Program, computes_ahead: bool = True) -> Program:
+    """Without `computes_ahead`, a branch stays wide where two narrow ones would share an op."""
     # What a narrow branch computes may be written twice, and a stateful op must run once.
     if program.result is None or any(node.is_stateful for node in ir.walk(*program.roots)):
         return program
@@ -22,12 +23,12 @@ def narrow_branches(program: Program) -> Program:
     def rule(node: Node) -> Node:
         if node.kind is not Kind.SELECT:
             return node
-        return _narrowed(node, fixed, names) if node.holds_tensors else _select(*node.args)
+        return _narrowed(node, fixed, names, computes_ahead) if node.holds_tensors else _select(*node.args)
 
     return Program(program.guards, ir.rewrite([program.result], rule, names)[program.result], names)
 
 
-def _narrowed(branch: Node, fixed: set[Node], names: dict[Node, Hint]) -> Node:
+def _narrowed(branch: Node, fixed: set[Node], names: dict[Node, Hint], computes_ahead: bool) -> Node:
     condition, then, otherwise = branch.args
     fixed = fixed | (cone([then]) & cone([otherwise]))
     alignments = [align(then, otherwise, fixed)]
@@ -39,7 +40,7 @@ def _narrowed(branch: Node, fixed: set[Node], names: dict[Node, Hint]) -> Node:
             joined = _Joiner(condition, pairs, fixed, names).join(then, otherwise)
         except _Crossed:
             continue
-        options.append(_sharing(joined, condition, names))
+        options.append(_sharing(joined, condition, names) if computes_ahead else joined)
     return min(options, key=_cost)
 
 

@@ -1,5 +1,6 @@
 """Rewrites that make a merged trace shorter without changing its value."""
 
+from collections.abc import Callable
 from functools import reduce
 
 from gradgap.compiler import ir
@@ -15,7 +16,17 @@ def simplify(program: Program) -> Program:
 
 def simplify_public(program: Program) -> Program:
     """Without the gradients' helpers. An Identity stays, as a tape tells its result from its input."""
-    return narrow_branches(program.rewrite(_pack_constants))
+    program = program.rewrite(_pack_constants)
+    return narrow_branches(
+        Program(_join_guards(program.guards, _factored), program.result, program.names), False
+    )
+
+
+def _factored(first: Node, second: Node) -> Node:
+    """(a and b) or (a and c) as a and (b or c)"""
+    if first.is_primitive("and") and second.is_primitive("and") and first.args[0] is second.args[0]:
+        return ir.both(first.args[0], _factored(first.args[1], second.args[1]))
+    return ir.either(first, second)
 
 
 def _drop_identity(node: Node) -> Node:
@@ -131,11 +142,13 @@ _RULES = (
 )
 
 
-def _join_guards(guards: tuple[Guard, ...]) -> tuple[Guard, ...]:
+def _join_guards(
+    guards: tuple[Guard, ...], either: Callable[[Node, Node], Node] = ir.either
+) -> tuple[Guard, ...]:
     joined: list[Guard] = []
     for guard in guards:
         if joined and joined[-1].refusal == guard.refusal and guard.condition is not ir.TRUE:
-            joined[-1] = Guard(ir.either(joined[-1].condition, guard.condition), guard.refusal)
+            joined[-1] = Guard(either(joined[-1].condition, guard.condition), guard.refusal)
         else:
             joined.append(guard)
     return tuple(joined)

@@ -8,6 +8,7 @@ from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node
 from gradgap.compiler.ir.forks import OTHER
 from gradgap.compiler.public.dtypes import dtype_for
+from gradgap.compiler.public.failures import Refused
 from gradgap.compiler.public.lists import TensorList, list_node
 from gradgap.compiler.signature import Form, Parameter, Signature
 from gradgap.compiler.trace.constants import convert, shared_dtype
@@ -36,10 +37,6 @@ _PLAIN = (Form.BOOL, Form.TEXT, Form.DTYPE, Form.INT, Form.FLOAT)
 _WITH_SHAPES = {Form.TENSOR, Form.TENSORS}
 _MOST_PAIRS, _MOST_SPARSE = 5, 8
 _NONE = ir.literal(None, ir.ARGUMENT)
-
-
-class NotAChoice(ValueError):
-    """Its text is ours, so the C# may repeat it."""
 
 
 class DoesNotFit(Exception):
@@ -100,7 +97,7 @@ def received(parameter: Parameter) -> Any:
 
 def _chosen(parameter: Parameter, value: Node, choices: list[Any]) -> Any:
     if not decide(ir.one_of(value, choices)):
-        raise NotAChoice(f"{parameter.name} must be one of {', '.join(map(str, choices))}")
+        raise Refused(f"{parameter.name} must be one of {', '.join(map(str, choices))}")
     return current().choose(value, choices) if len(choices) > 1 else choices[0]
 
 

@@ -5,7 +5,6 @@ import os
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Program
-from gradgap.compiler.public.arguments import NotAChoice
 from gradgap.compiler.trace.callers import is_library, is_tensorflow
 from gradgap.compiler.trace.paths import TRACING_ENDS, Unsupported
 from gradgap.compiler.trace.symbols import text_node
@@ -14,11 +13,23 @@ from gradgap.compiler.trace.users_code import tracebacks
 RAISES = "Python raises "
 
 
+class Refused(BaseException):
+    """A rejection in our own words. Not an Exception, so that traced code cannot swallow it."""
+
+
+def refusal(message: str) -> Program:
+    return Program((ir.Guard(ir.TRUE, ir.Refusal(text_node(message), is_disabled=True)),), None)
+
+
 def rejection(error: Exception) -> Program:
     """TensorFlow's wording is its own, so only the kind of its error is kept, and a place that tells two apart."""
     entries = tracebacks(error)
     last = entries[-1].tb_frame.f_code
-    is_meant = dis.opname[last.co_code[entries[-1].tb_lasti]] in ("RAISE_VARARGS", "RERAISE")
+    is_meant = dis.opname[last.co_code[entries[-1].tb_lasti]] in (
+        "RAISE_VARARGS",
+        "RERAISE",
+        "UNPACK_SEQUENCE",
+    )
     outside = [
         each
         for each in entries
@@ -32,6 +43,4 @@ def rejection(error: Exception) -> Program:
     ):
         said = " ".join(str(error).replace("\0", "").split()).rstrip(".")
         raise Unsupported(f"{TRACING_ENDS} {type(error).__name__}: {said} ({place})") from None
-    is_ours = isinstance(error, NotAChoice) or not is_library(last.co_filename)
-    message = text_node(str(error) if is_ours else f"{RAISES}{type(error).__name__}\n{place}")
-    return Program((ir.Guard(ir.TRUE, ir.Refusal(message, is_disabled=True)),), None)
+    return refusal(f"{RAISES}{type(error).__name__}\n{place}" if is_library(last.co_filename) else str(error))

@@ -9,6 +9,7 @@ from typing import Any
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node
 from gradgap.compiler.ir.describe import describe
+from gradgap.compiler.public.failures import Refused
 from gradgap.compiler.public.shapes import SeenShape, Sizes
 from gradgap.compiler.public.view import PublicView
 from gradgap.compiler.signature import Sight
@@ -17,7 +18,7 @@ from gradgap.compiler.trace.constants import convert, shared_dtype
 from gradgap.compiler.trace.domains import possible_values
 from gradgap.compiler.trace.interception import intercepted, symbolic_builtins
 from gradgap.compiler.trace.numbers import Number, number_node
-from gradgap.compiler.trace.paths import Unsupported, current
+from gradgap.compiler.trace.paths import Unsupported, current, decide
 from gradgap.compiler.trace.sequences import Items
 from gradgap.compiler.trace.symbols import is_symbol
 from gradgap.compiler.trace.tensors import TracedTensor
@@ -88,7 +89,11 @@ def _assert(condition: Any, data: Any, *_: Any, **__: Any) -> None:
     node, frame = convert(condition).node, outside_frame()
     is_rules = not is_tensorflow(frame.f_code.co_filename)
     said = " ".join(part for part in data if type(part) is str) if is_rules else ""
-    current().assertions.append((node, said or f"Python requires {describe(node) or 'other values'}"))
+    complaint = said or f"Python requires {describe(node) or 'other values'}"
+    if current().open_branches:
+        current().assertions.append((node, complaint))
+    elif decide(ir.primitive("fails", "bool", node)):
+        raise Refused(complaint)
 
 
 def _seeds(op_seed: Any) -> tuple[Number, Number]:

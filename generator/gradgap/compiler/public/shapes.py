@@ -5,29 +5,15 @@ from typing import Any
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node
+from gradgap.compiler.public.ranks import count_of, rank_of, shape_source
 from gradgap.compiler.trace.numbers import Number, number_node
 from gradgap.compiler.trace.paths import decide
 from gradgap.compiler.trace.sequences import Items
-from gradgap.compiler.trace.static_shapes import StaticShape, static_shape
+from gradgap.compiler.trace.static_shapes import StaticShape
 from gradgap.compiler.trace.symbols import is_symbol
 from gradgap.sources.tf_private import tensor_shape, tf
 
-# Of a call: the argument whose shape its result has.
-same_shape_as: dict[Node, Node] = {}
 _Real = tf.TensorShape
-
-
-def shape_source(tensor: Node) -> Node:
-    """The earliest tensor with this one's shape."""
-    while True:
-        source = static_shape(same_shape_as.get(tensor, tensor)).node.args[0]
-        if source.is_primitive("require"):
-            source = source.args[0]
-        elif source.is_primitive("as_tensor", "as_tensor_like"):
-            source = ir.primitive("as_tensor", ir.TENSOR, source.args[0])
-        if source is tensor:
-            return tensor
-        tensor = source
 
 
 def _sliced(items: Any, index: slice) -> Node:
@@ -46,7 +32,15 @@ class Sizes(Items):
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice) and index.step is None:
-            return type(self)(_sliced(self, index), self.are_known)
+            # Slicing a range in its place keeps the length a function of the rank.
+            count = ir.length(
+                _sliced(
+                    Items(ir.primitive("range", "list(int)", ir.integer(0), self.count_node, ir.integer(1))),
+                    index,
+                )
+            )
+            is_read = self.count_node is ir.length(self.node)
+            return type(self)(_sliced(self, index), self.are_known, None if is_read else count)
         if isinstance(index, slice):
             return list(self)[index]
         rank = Number(self.count_node)
@@ -102,6 +96,12 @@ class SeenShape(Sizes, StaticShape):
         return _Real
 
     @property
+    def rank(self) -> Any:
+        return _number(self.count_node)
+
+    ndims = rank
+
+    @property
     def dims(self) -> Any:
         return _Dimensions(self.node, self.are_known, self.count_node)
 
@@ -151,9 +151,18 @@ class SeenShape(Sizes, StaticShape):
     __hash__ = Sizes.__hash__
 
 
-def shape_of(tensor: Node, are_known: Callable[[], bool]) -> SeenShape:
-    source = shape_source(tensor)
+def shape_of(tensor: Node, are_known: Callable[[], bool]) -> Any:
+    source, rank = shape_source(tensor), rank_of(tensor)
+    if rank is ir.integer(0):
+        return _Real([])
     if source.is_op("Shape"):
-        rank = ir.length(ir.primitive("static_shape", "list(int)", shape_source(source.args[0])))
-        return SeenShape(ir.make(Kind.LIST, "list(int)", None, rank), lambda: True, ir.integer(1))
-    return SeenShape(ir.primitive("static_shape", "list(int)", source), are_known)
+        return _Real([_number(rank_of(source.args[0]))])
+    if source.kind is Kind.CONSTANT and source.tag is None:
+        return _Real([_number(count_of(source.args[0]))])
+    if source.is_op("Pack") and rank is ir.integer(1):
+        return _Real([_number(count_of(source.args[0]))])
+    return SeenShape(ir.primitive("static_shape", "list(int)", source), are_known, rank)
+
+
+def _number(node: Node) -> Any:
+    return node.tag if node.kind is Kind.LITERAL else Number(node)

@@ -15,8 +15,8 @@ from gradgap.compiler.passes.simplify import simplify_public
 from gradgap.compiler.public import arguments, results
 from gradgap.compiler.public.arguments import DoesNotFit
 from gradgap.compiler.public.dtypes import dtype_for
-from gradgap.compiler.public.failures import rejection
-from gradgap.compiler.public.shapes import same_shape_as, shape_source
+from gradgap.compiler.public.failures import Refused, refusal, rejection
+from gradgap.compiler.public.ranks import same_shape_as, shape_source
 from gradgap.compiler.public.view import PublicView
 from gradgap.compiler.signature import Signature
 from gradgap.compiler.trace.callers import Traced, outside_frame, traced, tracing
@@ -30,7 +30,7 @@ from gradgap.compiler.trace.paths import (
     explore,
     following,
 )
-from gradgap.compiler.trace.symbols import is_symbol, text_node
+from gradgap.compiler.trace.symbols import is_symbol
 from gradgap.compiler.trace.tensors import TracedTensor, dtype_node, note_names
 
 MOST_PATHS = 600
@@ -96,6 +96,8 @@ class Tracer:
             with self._inside(signature):
                 result = _apply(signature, given)
             layout, node = results.flattened(result, signature.result_names)
+        except Refused as error:
+            return refusal(str(error))
         except Exception as error:
             return rejection(error)
         finally:
@@ -109,9 +111,6 @@ class Tracer:
             summary.dtypes.add(result.dtype_node)
             summary.shapes.add(shape_source(node))
         summary.is_stateful |= current().stateful_ops > 0
-        for condition, message in dict.fromkeys(current().assertions):
-            checked = condition if node is ir.NULL else node
-            node = ir.primitive("require", checked.type, checked, condition, text_node(message))
         return Program((), node)
 
     @contextmanager
@@ -168,9 +167,9 @@ class Tracer:
         try:
             with following(path), tracing(quiet), self._inside(signature):
                 result = _apply(signature, copies)
-        except (WouldFork, Unsupported, Exception):
+        except (WouldFork, Unsupported, Refused, Exception):
             return _NOT_IN_PLACE
-        is_short = path.ops <= _MOST_OPS_IN_PLACE and not (path.assertions or path.stateful_ops)
+        is_short = path.ops <= _MOST_OPS_IN_PLACE and not path.stateful_ops
         if is_short:
             current().ops += path.ops
         return result if is_short else _NOT_IN_PLACE

@@ -40,6 +40,8 @@ class PublicView:
         return dtype_for(node)
 
     def shape(self, tensor: Any, caller: FrameType) -> Any:
+        if tensor.node.kind is Kind.CONSTANT and not is_op_wrapper(caller):
+            return shape_of(tensor.node, lambda: True)
         if (
             self.sight is Sight.NOTHING
             or is_op_wrapper(caller)
@@ -59,6 +61,8 @@ class PublicView:
         return TensorList(node, dtype, count)
 
     def repeated(self, items: Any, count: Node) -> Any:
+        if count.kind is Kind.LITERAL:
+            return items * count.tag
         nodes = [number_node(item) for item in items]
         if not nodes or any(node is None or node.type != "int" for node in nodes):
             return NotImplemented

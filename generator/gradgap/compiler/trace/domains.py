@@ -16,6 +16,7 @@ _MOST_OFFSET = 100
 # Those that cannot fail, and that read no size.
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "length": len,
+    "range": range,
     "slice": lambda items, start, end: items[start:end],
     "+": operator.add,
     "-": operator.sub,
@@ -76,7 +77,7 @@ def _derived(node: Node, every_kind: bool) -> tuple[Node, Sequence[Any]] | None:
     function = _FUNCTIONS.get(node.tag) if node.kind is Kind.PRIMITIVE else None
     if every_kind and node.kind is Kind.ONE_OF:
         function = node.tag.__contains__
-    if function is None:
+    if function is None or (function is range and node.args[2].kind is not Kind.LITERAL):
         return None
     tables = [_table(arg, every_kind) for arg in node.args if arg.kind is not Kind.LITERAL]
     if (
@@ -86,7 +87,9 @@ def _derived(node: Node, every_kind: bool) -> tuple[Node, Sequence[Any]] | None:
     ):
         return None
     source, rows = tables[0]
-    if source.type == "int" and (len(tables) > 1 or _offset(node, source) > _MOST_OFFSET):
+    if source.type == "int" and (
+        len(tables) > 1 or function is range or _offset(node, source) > _MOST_OFFSET
+    ):
         return None
     columns = [table[1] if (table := _table(arg, every_kind)) else [arg.tag] * len(rows) for arg in node.args]
     return source, [function(*row) for row in zip(*columns, strict=True)]
@@ -95,5 +98,5 @@ def _derived(node: Node, every_kind: bool) -> tuple[Node, Sequence[Any]] | None:
 def _offset(node: Node, source: Node) -> float:
     if node is source:
         return 0
-    own = [node.tag] if node.kind is Kind.LITERAL else node.tag if node.kind is Kind.ONE_OF else []
+    own = [node.tag or 0] if node.kind is Kind.LITERAL else node.tag if node.kind is Kind.ONE_OF else []
     return float(max(map(abs, own), default=0) + sum(_offset(arg, source) for arg in node.args))

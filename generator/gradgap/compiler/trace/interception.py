@@ -28,7 +28,9 @@ def _branch(function: Callable[[], Any]) -> Any:
     """Its assertions go with its results, as they hold only where it runs."""
     assertions = current().assertions
     start = len(assertions)
+    current().open_branches += 1
     results = function()
+    current().open_branches -= 1
     own, assertions[start:] = assertions[start:], []
     if not own:
         return results

@@ -128,6 +128,9 @@ class Number(Symbol):
 
     assert_is_compatible_with = merge_with
 
+    def is_compatible_with(self, other: Any) -> bool:
+        return getattr(other, "value", other) is None or bool(self == getattr(other, "value", other))
+
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
         if method == "__call__" and not options and ufunc.__name__ in _UFUNCS:
             result = calculate(_UFUNCS[ufunc.__name__], *operands)

@@ -53,6 +53,7 @@ class Path:
     known: dict[Node, Any]
     decisions: list[Decision] = field(default_factory=list)
     assertions: list[tuple[Node, str]] = field(default_factory=list)
+    open_branches: int = 0  # of tf.cond
     ops: int = 0
     stateful_ops: int = 0
     must_not_fork: bool = False

@@ -25,6 +25,7 @@ target: ContextVar[Target] = ContextVar("target")
 Listener = Callable[[str, list[TracedTensor], list[TracedTensor], dict[str, Any]], None]
 listeners: list[Listener] = []
 
+_READ_AS = {"int": "as_int", "float": "as_float", "bool": "as_bool", "string": "as_text"}
 _READ_ONLY = ("VariableShape", "ReadVariableOp")
 
 
@@ -93,7 +94,10 @@ def _convert_inputs(op_def: OpDef, given: dict[str, Any], inferred: dict[str, An
             and attr.default
         )
         if not is_open and (dtype := shared_dtype(values)) is not None:
-            inferred[name] = dtype
+            is_hinted = attr and attr.default and dtype.is_primitive("common_dtype")
+            inferred[name] = (
+                dtype.with_args([dtype_node(attr.default), *dtype.args]) if attr and is_hinted else dtype
+            )
     inputs: list[Any] = []
     for arg in op_def.inputs:
         if arg.length_attr and is_symbol(whole := given[arg.name]) and whole.node.type == ir.TENSORS:
@@ -126,6 +130,8 @@ def _output_dtypes(arg: Arg, attrs: dict[str, Any]) -> list[Node]:
 
 
 def attr_node(value: Any, type_: str) -> Node:
+    if type(value) is TracedTensor and value.argument and type_ in _READ_AS:
+        return ir.primitive(_READ_AS[type_], type_, value.argument)
     if type_ == "shape":
         return _shape_node(value)
     if is_symbol(value) and value.node.type.startswith("list("):

@@ -82,7 +82,7 @@ class TracedTensor(tf.Tensor):  # type: ignore[misc]
 
     def _shape_for(self, caller: FrameType) -> Any:
         if shown := view():
-            return shown.shape(self, caller) if self._static_shape.rank is None else self._static_shape
+            return self._static_shape if self._static_shape.is_fully_defined() else shown.shape(self, caller)
         if self._static_shape is _UNKNOWN_SHAPE and wants_static_shapes(caller):
             return self.shape_symbol
         return self._static_shape
