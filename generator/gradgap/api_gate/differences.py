@@ -33,9 +33,8 @@ def disagreement(trial: Trial, run: Run, order: int, trusts_first: bool, null_is
     if order == 2:
         used = [None if g is None else w for g, w in zip(run[1], trial.weights, strict=True)]
         trial = replace(trial, weights=tuple(used))
-        weights = (
-            used if trusts_first else [np.full(each.shape, sign) for sign in (1, -1) for each in weights]
-        )
+        signs = [np.full(each.shape, sign) for sign in (1, -1) for each in trial.incoming]
+        weights = used if trusts_first else signs
     rounding = max(tolerance(trial.function, each.dtype.name)[0] for each in (*points, *trial.incoming))
     hermitian = [index for index in range(len(trial.sources)) if is_hermitian(points[index])]
 

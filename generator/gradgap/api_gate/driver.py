@@ -260,4 +260,5 @@ def _fault_of_case(detail: str) -> Failure:
 
 
 def _shapes(answer: Answer, trial: Trial) -> list[object]:
-    return [np.shape(answer.runs[0][0][index]) for index in trial.targets]  # type: ignore[arg-type]
+    results = (answer.runs[0][0][index] for index in trial.targets)
+    return [each.shape for each in results if each is not None]

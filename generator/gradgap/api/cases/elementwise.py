@@ -109,7 +109,7 @@ def binary(f: Fn, d: Draw) -> Calls:
 
 @cases("maximum less")
 def mixed_operands(f: Fn, d: Draw) -> Calls:
-    yield f(d.x([2], dtype="int64"), each(3, [[1], [5]], 2**40))
+    yield f(const([2**41, 4], "int64"), each(3, [[1], [5]], 2**40))
     yield f(d.x([2], dtype="float16"), 0.1)
     yield f(each(1, 1.5), variable(d.x([2])))
     yield f(d.x([2]), ndarray(d.x([2], dtype="float64")))
