@@ -21,7 +21,7 @@ class _NoWords(Exception):
 
 
 def describe(condition: Node) -> str:
-    """Empty when it is too long to help. Of several tests that must all hold, the last ones may stand alone."""
+    """Empty when it is too long to help. Of tests that must all hold, the last may stand alone."""
     try:
         if len(text := _words(condition, _DEEPEST)) <= _LONGEST:
             return text
@@ -82,7 +82,8 @@ def _words(node: Node, depth: int, negated: bool = False) -> str:
     if name == "have_sizes":
         return f"the sizes are {'not ' * negated}known"
     if name in _INFIX and (not negated or _INFIX[name] in _OPPOSITES):
-        return f"{part(node.args[0])} {_OPPOSITES[_INFIX[name]] if negated else _INFIX[name]} {part(node.args[1])}"
+        symbol = _OPPOSITES[_INFIX[name]] if negated else _INFIX[name]
+        return f"{part(node.args[0])} {symbol} {part(node.args[1])}"
     return f"not ({_words(node, depth)})" if negated else _value(node, name, [part(arg) for arg in node.args])
 
 

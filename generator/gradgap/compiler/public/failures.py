@@ -22,7 +22,7 @@ def refusal(message: str) -> Program:
 
 
 def rejection(error: Exception) -> Program:
-    """TensorFlow's wording is its own, so only the kind of its error is kept, and a place that tells two apart."""
+    """TensorFlow's wording is its own: only the error's kind is kept, and a place that tells two apart."""
     entries = tracebacks(error)
     last = entries[-1].tb_frame.f_code
     is_meant = dis.opname[last.co_code[entries[-1].tb_lasti]] in (

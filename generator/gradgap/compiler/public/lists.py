@@ -48,7 +48,7 @@ def list_node(values: Any) -> Node:
 
 
 def for_range(count: Any, body: Callable[[Any], Any]) -> Any:
-    """[body(i) for i in range(count)], of tensors or of numbers. The body may call functions that branch on i."""
+    """[body(i) for i in range(count)], of tensors or of numbers. Only a callee may branch on i."""
     path = current()
     before = (len(path.decisions), len(path.assertions), path.stateful_ops)
     value = body(Number(ir.INDEX))

@@ -1,4 +1,4 @@
-"""A tensor's rank from those of the arguments. To read it from a result would fork on what is known already."""
+"""A tensor's rank from those of the arguments. To read it would fork on what is known already."""
 
 from functools import cache
 
