@@ -84,6 +84,6 @@ def body_methods(function: Compiled, target: Target) -> list[Method]:
         method(lowered.main, name, "public ", origin),
         *(
             method(each, callees[tag].name, "", f"One case of {source}.")
-            for tag, each in reversed(lowered.functions.items())
+            for tag, each in list(lowered.functions.items())[::-1]
         ),
     ]

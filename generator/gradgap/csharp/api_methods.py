@@ -189,9 +189,8 @@ def _described(parameter: Parameter, allowed: tuple[str, ...]) -> str:
     )
     sentences = [f"{text[0].upper()}{text[1:]}."]
     if allowed:
-        sentences.append(
-            f"{'Its dtype' if Form.TENSOR in forms or Form.TENSORS in forms else 'It'} is one of {', '.join(allowed)}."
-        )
+        subject = "Its dtype" if Form.TENSOR in forms or Form.TENSORS in forms else "It"
+        sentences.append(f"{subject} is one of {', '.join(allowed)}.")
     if parameter.default is not None and not _is_constant(parameter):
         sentences.append(f"Null stands for Python's default, {_value(parameter.default)}.")
     return " ".join(sentences)

@@ -85,7 +85,7 @@ def render_library(
 def support_files(
     op_defs: Iterable[OpDef], runner: str, constants: str, is_api: bool = False
 ) -> dict[str, str]:
-    """The ops, arithmetic and slices that compiled code is written in, on top of the classes that run them."""
+    """The ops, arithmetic and slices that compiled code is written in."""
     values = {
         "runner": runner,
         "constants": constants,

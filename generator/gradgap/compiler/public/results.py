@@ -61,4 +61,4 @@ def unflattened(call: Node, layout: Layout, dtype: Node | None) -> Any:
         start = -after if part.width is None else start + part.width
     if not layout[0].name:
         return values[0]
-    return namedtuple("Results", [part.name for part in layout])(*values)  # type: ignore[misc]
+    return namedtuple("Results", [part.name for part in layout])(*values)

@@ -188,10 +188,13 @@ class Tracer:
         tag = ir.OpTag(signature.name, (), path.stateful_ops if summary.is_stateful else 0)
         call = ir.make(Kind.FUNCTION, callee.type, tag, *nodes)
         values = {arguments.port(each): given[each.name] for each in signature.parameters}
-        if len(summary.shapes) == 1 and (like := _given_tensor(*summary.shapes, values)) is not None:
+        if (
+            len(summary.shapes) == 1
+            and (like := _given_tensor(next(iter(summary.shapes)), values)) is not None
+        ):
             same_shape_as[call] = like.node
         _note_caller()
-        dtype = _given_dtype(*summary.dtypes, values) if len(summary.dtypes) == 1 else None
+        dtype = _given_dtype(next(iter(summary.dtypes)), values) if len(summary.dtypes) == 1 else None
         return results.unflattened(call, callee.layout, dtype)
 
 

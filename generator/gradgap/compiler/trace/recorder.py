@@ -95,9 +95,8 @@ def _convert_inputs(op_def: OpDef, given: dict[str, Any], inferred: dict[str, An
         )
         if not is_open and (dtype := shared_dtype(values)) is not None:
             is_hinted = attr and attr.default and dtype.is_primitive("common_dtype")
-            inferred[name] = (
-                dtype.with_args([dtype_node(attr.default), *dtype.args]) if attr and is_hinted else dtype
-            )
+            hints = [dtype_node(attr.default)] if attr and is_hinted else []
+            inferred[name] = dtype.with_args([*hints, *dtype.args])
     inputs: list[Any] = []
     for arg in op_def.inputs:
         if arg.length_attr and is_symbol(whole := given[arg.name]) and whole.node.type == ir.TENSORS:
