@@ -1,0 +1,51 @@
+"""tf.nn: activations, dropout and the choice of the largest."""
+
+from typing import Any
+
+from gradgap.api.table import equivalent, function, rule
+from gradgap.compiler import ir
+from gradgap.compiler.public.lists import TensorList, for_range, present
+from gradgap.compiler.signature import FLOAT, INT, INTS, TENSOR, TENSORS, Sight, choice
+from gradgap.compiler.trace.tensors import TracedTensor
+from gradgap.sources.tf_private import tf
+
+_BIAS_LAYOUTS = choice("N...C", "NC...", "N..C", "NC..", "NC", "NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW")
+
+function("tf.nn.relu6", "tf.nn.gelu", "tf.nn.crelu", "tf.nn.zero_fraction", sees=Sight.NOTHING)
+function("tf.nn.leaky_relu", alpha=FLOAT, sees=Sight.NOTHING)
+function("tf.nn.softmax", "tf.nn.log_softmax", axis=INT, sees=Sight.RANKS)
+function("tf.nn.bias_add", data_format=_BIAS_LAYOUTS, sees=Sight.NOTHING)
+function("tf.nn.dropout", rate=FLOAT | TENSOR, noise_shape=INTS | TENSORS | TENSOR, sees=Sight.RANKS)
+function("tf.nn.top_k", "tf.nn.in_top_k", k=TENSOR, sees=Sight.NOTHING)
+function("tf.nn.approx_max_k", "tf.nn.approx_min_k", k=INT, recall_target=FLOAT, sees=Sight.NOTHING)
+function("tf.nn.isotonic_regression", returns=("output", "segments"), sees=Sight.RANKS)
+
+
+@rule(
+    "tf.nn.silu",
+    "Python has a custom gradient",
+    corrects="for a beta that is not a scalar",
+    sees=Sight.NOTHING,
+)
+def _silu(features: Any, beta: Any) -> Any:
+    features = tf.convert_to_tensor(features)
+    return features * tf.sigmoid(tf.cast(tf.convert_to_tensor(beta), features.dtype) * features)
+
+
+@equivalent("ops.nn_ops._get_noise_shape")
+def _noise_shape(x: Any, noise_shape: Any) -> Any:
+    """Python goes through the static sizes, to fill in each None with that of x."""
+    if noise_shape is None:
+        return tf.shape(x)
+    if not isinstance(noise_shape, TensorList) or len(present(noise_shape)) == len(noise_shape):
+        return noise_shape
+    if len(noise_shape) != x.shape.rank:
+        raise ValueError("noise_shape must have a size for each axis of x when one of them is null")
+
+    def size(axis: Any) -> Any:
+        given, own = noise_shape[axis].node, tf.shape(x)[axis]
+        return TracedTensor(
+            ir.select(ir.primitive("is_none", "bool", given), own.node, given), own.dtype_node
+        )
+
+    return for_range(len(noise_shape), size)
