@@ -35,7 +35,7 @@ _TYPES = {
 }
 _PLAIN = (Form.BOOL, Form.TEXT, Form.DTYPE, Form.INT, Form.FLOAT)
 _WITH_SHAPES = {Form.TENSOR, Form.TENSORS}
-_MOST_PAIRS, _MOST_SPARSE = 5, 8
+_MOST_SPARSE = 8
 _NONE = ir.literal(None, ir.ARGUMENT)
 
 
@@ -102,11 +102,6 @@ def _chosen(parameter: Parameter, value: Node, choices: list[Any]) -> Any:
 
 
 def _symbol(form: Form, value: Node) -> Any:
-    def groups(size: int, most: int) -> range:
-        return range(
-            0, current().choose(ir.length(value), (*range(size, size * most + 1, size), OTHER)), size
-        )
-
     match form:
         case Form.BOOL:
             return decide(value)
@@ -116,14 +111,11 @@ def _symbol(form: Form, value: Node) -> Any:
             return dtype_for(value)
         case Form.INT | Form.FLOAT:
             return Number(value)
-        case Form.INT_PAIRS:
-            return [
-                [Number(ir.item(value, i)), Number(ir.item(value, i + 1))] for i in groups(2, _MOST_PAIRS)
-            ]
         case Form.SPARSE:
             return sparse_tensor(value)
         case Form.SPARSES:
-            return [sparse_tensor(value, start) for start in groups(3, _MOST_SPARSE)]
+            parts = current().choose(ir.length(value), (*range(3, 3 * _MOST_SPARSE + 1, 3), OTHER))
+            return [sparse_tensor(value, start) for start in range(0, parts, 3)]
         case Form.TENSORS:
             return TensorList(value)
     return Items(value)
@@ -136,6 +128,9 @@ def passed(parameter: Parameter, value: Any) -> Node:
         return _NONE
     if type(value) is TracedTensor and Form.TENSOR in forms:
         return value.argument or value.node
+    if is_symbol(value) and value.node.is_primitive("as_int_pairs") and Form.INT_PAIRS in forms:
+        pairs: Node = value.node.args[0]
+        return pairs
     form, node = _plain(value)
     wider = {Form.INT: Form.FLOAT, Form.INTS: Form.FLOATS}.get(form) if form else None
     is_convertible = form not in (None, Form.DTYPE) and Form.TENSOR in forms
