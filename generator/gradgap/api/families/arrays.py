@@ -44,7 +44,6 @@ function("tf.strided_slice", var=NONE, sees=Sight.NOTHING)
 function("tf.linalg.matrix_transpose", sees=Sight.RANKS)
 function("tf.one_hot", axis=INT, sees=Sight.NOTHING)
 function("tf.sequence_mask", sees=Sight.RANKS)
-function("tf.reverse_sequence", seq_axis=INT, batch_axis=INT)
 function("tf.nn.depth_to_space", "tf.nn.space_to_depth", block_size=INT)
 function("tf.image.extract_patches", sizes=INTS, strides=INTS, rates=INTS, padding=choice("SAME", "VALID"))
 function("tf.unique", "tf.unique_with_counts", out_idx=DTYPE)
@@ -119,3 +118,10 @@ def gather(params: Any, indices: Any, validate_indices: Any, axis: Any, batch_di
         batch_dims = 0
     along = batch_dims if axis is None else axis
     return tf.raw_ops.GatherV2(params=params, indices=indices, axis=along, batch_dims=batch_dims)
+
+
+@rule("tf.reverse_sequence", "seq_axis has a default that the op refuses", seq_axis=INT, batch_axis=INT)
+def reverse_sequence(input: Any, seq_lengths: Any, seq_axis: int | None, batch_axis: int | None) -> Any:
+    if seq_axis is None:
+        raise ValueError("seq_axis must be given")
+    return tf.reverse_sequence(input, seq_lengths, seq_axis, batch_axis)
