@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gradgap.api.table import function, helper, rule, shared
+from gradgap.api.table import function, rule, shared
 from gradgap.compiler import ir
 from gradgap.compiler.public.lists import for_each, for_range, present
 from gradgap.compiler.signature import INT, NONE, SPARSE, TENSOR, TENSORS, TEXT, Sight, choice
@@ -11,7 +11,6 @@ from gradgap.compiler.trace.symbols import is_symbol
 from gradgap.sources.tf_private import tf
 
 function("tf.clip_by_value", "tf.clip_by_norm", "tf.math.confusion_matrix", sees=Sight.RANKS)
-helper("ops.confusion_matrix.remove_squeezable_dimensions", sees=Sight.RANKS)
 function("tf.histogram_fixed_width", nbins=TENSOR)
 function("tf.histogram_fixed_width_bins", nbins=TENSOR, sees=Sight.RANKS)
 function("tf.math.bincount", axis=choice(0, -1), sees=Sight.NOTHING)
@@ -57,6 +56,8 @@ def clip_by_global_norm(t_list: Any, clip_norm: Any, use_norm: Any) -> Any:
 @shared(tensors=TENSORS, sees=Sight.NOTHING)
 def _scale_each(tensors: Any, scale: Any) -> Any:
     """A function of its own, so that the scale is worked out before the loop."""
+    if not tensors:
+        return []
     return for_each(tensors, lambda each: each * tf.cast(scale, each.dtype))
 
 
