@@ -58,7 +58,7 @@ def _scale_each(tensors: Any, scale: Any) -> Any:
     """A function of its own, so that the scale is worked out before the loop."""
     if not tensors:
         return []
-    return for_each(tensors, lambda each: each * tf.cast(scale, each.dtype))
+    return for_each(tensors, lambda each: tf.raw_ops.Mul(x=each, y=tf.cast(scale, each.dtype)))
 
 
 @rule("tf.Assert", "the exception shows the arguments, so the data need no op", data=TENSORS, summarize=INT)
@@ -67,7 +67,7 @@ def assert_(condition: Any, data: Any, summarize: int | None) -> None:
 
 
 def _size_or_unknown(size: Any) -> Number:
-    given = ir.item(ir.primitive("static_value", "list(int)", size.node), 0)
+    given = ir.primitive("as_int", "int", ir.primitive("argument", ir.ARGUMENT, size.node))
     return Number(ir.select(ir.primitive("is_none", "bool", size.node), ir.integer(-1), given))
 
 
