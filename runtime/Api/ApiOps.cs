@@ -46,6 +46,10 @@ namespace GradGap
             return tensor is TracedTensor { HasFixedShape: false } traced ? traced.FixedDims : Shapes.KnownDims(tensor);
         }
 
+        public static long[] StaticValue(Tensor tensor) => Branches.StaticValue(tensor);
+
+        public static bool HasStaticValue(Tensor tensor) => Branches.HasStaticValue(tensor);
+
         public static bool AreCompatible(long[] first, long[] second)
             => first.Length == second.Length && first.Zip(second, (one, other) => one == other || one < 0 || other < 0).All(fits => fits);
 

@@ -1,5 +1,6 @@
 using System;
 using System.Collections;
+using System.Collections.Generic;
 using System.Linq;
 using Tensorflow;
 using Tensorflow.NumPy;
@@ -112,9 +113,13 @@ namespace GradGap
             Array array when ArgumentLiteral.KindOf(array.GetType().GetElementType()) is not (null or ArgumentLiteral.Kind.Text) => array,
             Array { Rank: > 1 } array => Nested(array.Cast<object>().Select(Plain).ToArray(), ArgumentLiteral.DimsOf(array)),
             IEnumerable items => items.Cast<object>().Select(Plain).ToArray(),
-            ValueType and IStructuralEquatable => value.GetType().GetFields().Select(field => Plain(field.GetValue(value))).ToArray(),
+            ValueType and IStructuralEquatable => ItemsOfTuple(value).Select(Plain).ToArray(),
             _ => throw Mistake($"is a {value.GetType().Name}, which cannot be converted to a tensor"),
         };
+
+        // The eighth field of a tuple holds the rest.
+        static IEnumerable<object> ItemsOfTuple(object tuple) => tuple.GetType().GetFields().OrderBy(field => field.MetadataToken)
+            .SelectMany((field, i) => i < 7 ? new[] { field.GetValue(tuple) } : ItemsOfTuple(field.GetValue(tuple)));
 
         static object[] Nested(object[] flat, long[] dims) => dims.Length == 1 ? flat : Values.ForEach<object>(
             dims[0], row => Nested(flat.Between(row * flat.Length / dims[0], (row + 1) * flat.Length / dims[0]), dims.Between(1, null)));

@@ -200,7 +200,7 @@ class Expressions:
             return self._infix(node, *INFIX[name])
         form = FORMS[name]
         self.uses.usings |= {SYSTEM} if "Math." in form.text else set()
-        is_member = name == "shape_text" or (name == "dtype" and args[0].kind is Kind.SELECT)
+        is_member = name in ("shape_text", "is_none") or (name == "dtype" and args[0].kind is Kind.SELECT)
         operands = (self._as_tensor(arg) if is_member else self.text(arg, Binds.ATOM) for arg in args)
         if "{all}" in form.text:
             text = form.text.format(all=self._listed(args))
@@ -224,7 +224,7 @@ class Expressions:
         if condition.is_primitive("fails"):
             return Code(f"Check({self._listed(condition.args)})")
         if condition.is_primitive("is_none"):
-            return Code(f"{self.text(condition.args[0], Binds.ATOM)} is not null", Binds.RELATION)
+            return Code(f"{self._as_tensor(condition.args[0])} is not null", Binds.RELATION)
         # A comparison with NaN is false both ways round.
         if condition.is_primitive(*OPPOSITES) and all(arg.type != "float" for arg in condition.args):
             return self._infix(condition, OPPOSITES[condition.tag], INFIX[condition.tag][1])

@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from typing import Any
 
 from gradgap.compiler import ir
@@ -166,7 +165,6 @@ def _reflected(method: Function) -> Function:
     return lambda y, x: method(x, y)
 
 
-@cache
 def _modules() -> list[Any]:
     prefixes = (*_TRACED_MODULES, *_EXPORTING_MODULES)
     return [
