@@ -1,5 +1,6 @@
 """tf.nn: activations, dropout and the choice of the largest."""
 
+from collections.abc import Callable
 from typing import Any
 
 from gradgap.api.table import equivalent, function, rule
@@ -18,7 +19,38 @@ function("tf.nn.bias_add", data_format=_BIAS_LAYOUTS, sees=Sight.NOTHING)
 function("tf.nn.dropout", rate=FLOAT | TENSOR, noise_shape=INTS | TENSORS | TENSOR, sees=Sight.RANKS)
 function("tf.nn.top_k", "tf.nn.in_top_k", k=TENSOR, sees=Sight.NOTHING)
 function("tf.nn.approx_max_k", "tf.nn.approx_min_k", k=INT, recall_target=FLOAT, sees=Sight.NOTHING)
-function("tf.nn.isotonic_regression", returns=("output", "segments"), sees=Sight.RANKS)
+
+
+@equivalent("ops.nn_ops._wrap_2d_function")
+def _along_axis(x: Any, along_last: Callable[[Any], Any], axis: Any = -1, name: Any = None) -> Any:
+    """Python runs a dozen ops to work out a permutation that the rank gives."""
+    if axis == -1 or axis == (last := x.shape.rank - 1):
+        return along_last(x)
+    if not -last - 1 <= axis <= last:
+        raise ValueError("axis must be at least -rank and less than rank")
+    axis %= last + 1
+    swapped = list(range(axis)) + [last] + list(range(axis + 1, last)) + [axis]  # noqa: RUF005
+    results = along_last(tf.raw_ops.Transpose(x=x, perm=swapped))
+    return tf.nest.map_structure(lambda result: tf.raw_ops.Transpose(x=result, perm=swapped), results)
+
+
+@rule(
+    "tf.nn.isotonic_regression",
+    "Python looks the dtype up in a table",
+    returns=("output", "segments"),
+    sees=Sight.RANKS,
+)
+def _isotonic_regression(inputs: Any, decreasing: bool, axis: Any) -> Any:
+    inputs = tf.convert_to_tensor(inputs)
+    if inputs.dtype.is_floating:
+        dtype = inputs.dtype
+    else:
+        dtype = tf.float32 if inputs.dtype.is_among(["int8", "int16"]) else tf.float64
+    falling = inputs if decreasing else -inputs
+    output, segments = _along_axis(
+        falling, lambda rows: tf.raw_ops.IsotonicRegression(input=rows, output_dtype=dtype), axis
+    )
+    return output if decreasing else -output, segments
 
 
 @rule(

@@ -11,6 +11,7 @@ function("tf.nn.sigmoid_cross_entropy_with_logits", labels=TENSOR, logits=TENSOR
 function("tf.nn.log_poisson_loss", "tf.nn.compute_average_loss", sees=Sight.RANKS)
 function("tf.nn.sparse_softmax_cross_entropy_with_logits")
 
+helper("ops.losses.util.scale_losses_by_sample_weight", sees=Sight.RANKS)
 helper(
     "ops.nn_impl._compute_sampled_logits",
     num_sampled=INT,
