@@ -51,12 +51,14 @@ def combined(f: Fn, d: Draw) -> Calls:
         clip_boxes=each(True, False),
     )
     yield f(_boxes(d, 1, 5), _scores(d, 1, 5, 2), 2, 3).rejects("boxes")
+    yield f(_boxes(d, 1, 5, 1), _scores(d, 1, 4, 2, 1), 2, 3).rejects("scores")  # a lower rank ends Python
 
 
 @cases("image.draw_bounding_boxes")
 def drawing(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 5, 6, 3]), _boxes(d, 2, 2), each(None, [[1, 0, 0], [0, 0.5, 1]]))
-    yield f(d.x([5, 6, 3]), _boxes(d, 1, 2), None).rejects("images")
+    yield f(d.x([1, 1, 5, 6, 3]), _boxes(d, 1, 2), None).rejects("images")  # a lower rank ends Python
+    yield f(d.x([1, 5, 6, 3]), _boxes(d, 2), None).rejects("boxes")
 
 
 @cases("image.sample_distorted_bounding_box")

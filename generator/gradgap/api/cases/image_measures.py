@@ -1,7 +1,5 @@
 """The image functions that measure."""
 
-import numpy as np
-
 from gradgap.api.cases.builder import Calls, Draw, Fn, Input, cases, const, each
 from gradgap.api.cases.image_colour import pixels
 
@@ -54,7 +52,7 @@ def ssim_multiscale(f: Fn, d: Draw) -> Calls:
     )
     yield f(*_alike(d, 12, 12, 1)).rejects("filter_size")
     yield f(*_alike(d, 4, 4, 1), power_factors=[], filter_size=2).rejects("power_factors")
-    yield f(*_alike(d, 2, 2, 1), power_factors=np.full(9, 0.1).tolist(), filter_size=1).not_compiled()
+    yield f(*_alike(d, 2, 2, 1), power_factors=[0.1] * 7, filter_size=1).not_compiled()
 
 
 @cases("image.total_variation", "float32 float64 int32")

@@ -5,12 +5,14 @@ from typing import Any
 from gradgap.api.families.image_checks import IMPL
 from gradgap.api.table import function, helper, rule, shared
 from gradgap.compiler.signature import FLOAT, TENSOR, Sight
+from gradgap.compiler.trace.paths import Unsupported
 from gradgap.sources.tf_private import private_member, tf
 
+_MOST_SCALES = 6
 _WINDOW = {"filter_sigma": FLOAT, "k1": FLOAT, "k2": FLOAT}
 
 helper(f"{IMPL}._ssim_per_channel", sees=Sight.NOTHING, max_val=TENSOR, **_WINDOW)
-function("tf.image.ssim", sees=Sight.RANKS, returns=(), **_WINDOW)
+function("tf.image.ssim", sees=Sight.RANKS, **_WINDOW)
 function("tf.image.psnr", "tf.image.total_variation", sees=Sight.RANKS)
 function("tf.image.image_gradients", returns=("dy", "dx"), sees=Sight.RANKS)
 function("tf.image.sobel_edges", sees=Sight.NOTHING)
@@ -32,6 +34,8 @@ def _halved(images: Any) -> Any:
 def _ssim_multiscale(img1: Any, img2: Any, max_val: Any, power_factors: Any, **window: Any) -> Any:
     if power_factors.shape.rank != 1 or power_factors.shape[0] == 0:
         raise ValueError("power_factors must be a list of at least one number")
+    if power_factors.shape[0] > _MOST_SCALES:
+        raise Unsupported(f"it has more than {_MOST_SCALES} power_factors")
     private_member(f"{IMPL}._verify_compatible_image_shapes")(img1, img2)
     values = img1, img2, tf.cast(max_val, img1.dtype)
     first, second, peak = (tf.image.convert_image_dtype(each, tf.float32) for each in values)
@@ -40,4 +44,4 @@ def _ssim_multiscale(img1: Any, img2: Any, max_val: Any, power_factors: Any, **w
         contrasts.append(compare(first, second, peak, **window)[1])
         first, second = _halved(first), _halved(second)
     scales = tf.nn.relu(tf.stack([*contrasts, compare(first, second, peak, **window)[0]], axis=-1))
-    return tf.reduce_mean(tf.reduce_prod(scales**power_factors, -1), -1)
+    return tf.reduce_mean(tf.reduce_prod(scales ** tf.convert_to_tensor(power_factors, tf.float32), -1), -1)
