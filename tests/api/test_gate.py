@@ -33,7 +33,7 @@ def exp(f, d):
 
 def identity(f, d):
     yield f(each(*(d.x([2, 2], dtype=dtype) for dtype in ("string", "bool", "uint8", "bfloat16"))))
-    yield f(d.x([0, 2]))
+    yield f(each(d.x([0, 2]), const([b"\x89PNG\xff\xfe?"])))
 
 
 def two(f, d):

@@ -76,9 +76,19 @@ def _first_difference(
     for name, python, found in zip(_names(trial, order, len(expected)), expected, actual, strict=True):
         # A derivative is a sum, whose terms the two tapes may add in another order.
         scale = _largest(python) if order and python is not None else 1.0
+        if order and (singles := _as_singles(python, found)):
+            python, found = singles
         if failure := compare(trial.function, name, python, found, scale):
             return failure
     return None
+
+
+def _as_singles(python: Gradient, found: Gradient) -> list[NDArray[Any]]:
+    """Both in float32, if both are float64 casts of that: the function computes in single precision."""
+    doubles = [each for each in (python, found) if each is not None and each.dtype == np.float64]
+    with np.errstate(over="ignore"):
+        singles = [each.astype(np.float32) for each in doubles]
+    return singles if len(doubles) == 2 and all(map(np.array_equal, singles, doubles)) else []
 
 
 def _largest(array: NDArray[Any]) -> float:

@@ -42,13 +42,20 @@ namespace GradGap.Parity
 
         static Tensor Fetchable(Tensor tensor) => tensor.dtype switch
         {
-            TF_STRING => OpRunner.Run("Identity", new object[] { tensor })[0],
+            // A Session spoils bytes that are not UTF-8.
+            TF_STRING => OpRunner.Run("EncodeBase64", new object[] { tensor }, "pad", true)[0],
             TF_BOOL => OpRunner.Run("Cast", new object[] { tensor }, "DstT", TF_UINT8)[0],
             _ => OpRunner.Run("Bitcast", new object[] { tensor }, "type", TF_UINT8)[0],
         };
 
+        static Packed Decoded(Packed texts) => texts with
+        {
+            strings = Array.ConvertAll(texts.strings, text
+                => Convert.FromBase64String(System.Text.Encoding.ASCII.GetString(text).Replace('-', '+').Replace('_', '/'))),
+        };
+
         static Packed Pack(TF_DataType dtype, Tensor shape, Tensor value) => dtype == TF_STRING
-            ? Packed.Of(value)
+            ? Decoded(Packed.Of(value))
             : new Packed((int)dtype, MemoryMarshal.Cast<byte, long>(ConstantTensors.BytesOf(shape)).ToArray(), ConstantTensors.BytesOf(value));
     }
 }
