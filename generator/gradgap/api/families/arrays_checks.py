@@ -58,7 +58,7 @@ def _scale_each(tensors: Any, scale: Any) -> Any:
     """A function of its own, so that the scale is worked out before the loop."""
     if not tensors:
         return []
-    return for_each(tensors, lambda each: tf.raw_ops.Mul(x=each, y=tf.cast(scale, each.dtype)))
+    return for_each(tensors, lambda each: each * tf.cast(scale, each.dtype))
 
 
 @rule("tf.Assert", "the exception shows the arguments, so the data need no op", data=TENSORS, summarize=INT)
