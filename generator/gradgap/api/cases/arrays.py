@@ -72,6 +72,7 @@ def stack(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 3]), axis=each(0, 1))
     yield f([d.x([2]), d.x([3])]).rejects("values")
     yield f([d.x([2]), d.x([2])], axis=2).rejects("axis")
+    yield f([d.x([2])])
 
 
 @cases("split", ANY)

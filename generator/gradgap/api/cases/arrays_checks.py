@@ -59,7 +59,7 @@ def clip_by_global_norm(f: Fn, d: Draw) -> Calls:
 def bincount(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 4], (0, 5)))
     yield f([1, 1, 4], minlength=each(None, 8), maxlength=each(None, const(3)), dtype=dt.float32)
-    yield f(d.x([2, 4], (0, 3)), weights=fixed(d.to("float64").x([2, 4])), axis=each(None, -1))
+    yield f(d.x([2, 4], (0, 3)), weights=d.to("float64").x([2, 4]), axis=each(None, -1))
     yield f(d.x([2, 4], (0, 3)), axis=each(0, -1), binary_output=True)
     yield f(each(d.x([0]), [0.5, 2.0]))
     yield f([1, 2], [1, 1], binary_output=True).rejects("binary_output")
@@ -82,7 +82,7 @@ def confusion_matrix(f: Fn, d: Draw) -> Calls:
 
 @cases("histogram_fixed_width histogram_fixed_width_bins", "float32 float64")
 def histograms(f: Fn, d: Draw) -> Calls:
-    yield f(fixed(d.x([3, 4])), fixed(d.of([-1, 1])), nbins=5)
+    yield f(d.x([3, 4]), d.of([-1, 1]), nbins=5)
     yield f([-1.0, 0.255, 7.0], [0.0, 1.0], nbins=each(100, const(3)))
     yield f([0.5], [0.0, 1.0], dtype=dt.int64)
     yield f([0.5], [0.0, 1.0], nbins=0).rejects("nbins")

@@ -30,7 +30,8 @@ def gather_nd(f: Fn, d: Draw) -> Calls:
 @cases("where", ANY)
 def where(f: Fn, d: Draw) -> Calls:
     yield f(d.mask([2, 3]), d.x([2, 3]), d.x([3]))
-    yield f(d.mask([2, 1]), each(0.1, 2), d.to("float64").x([3]))
+    yield f(d.mask([2, 1]), d.to("float64").x([3]), each(0.1, 2))
+    yield f(d.mask([2, 1]), 0.1, d.to("float64").x([3]))
     yield f(each([True, False], True), 1.0, each(0, d.x([2])))
     yield f(d.mask([3]), 1, 0)
     yield f(each(d.mask([2, 3]), [0, 2, 0], const([0.0, 1.5]), [True, False]))
@@ -75,7 +76,7 @@ def sorts(f: Fn, d: Draw) -> Calls:
 
 @cases("searchsorted", ANY)
 def searchsorted(f: Fn, d: Draw) -> Calls:
-    yield f(d.of([[1, 3, 3, 7], [0, 2, 4, 6]]), fixed(d.x([2, 3])))
+    yield f(d.of([[1, 3, 3, 7], [0, 2, 4, 6]]), d.x([2, 3]))
     yield f([1, 3, 3, 7], [3, 0, 9], side=each("left", "right"), out_type=dt.int64)
     yield f([1, 3], [2], side="middle").rejects("side")
     yield f([1, 3], [2.0]).rejects("values")
@@ -84,7 +85,7 @@ def searchsorted(f: Fn, d: Draw) -> Calls:
 @cases("unique unique_with_counts", "int32 string")
 def unique(f: Fn, d: Draw) -> Calls:
     yield f(d.x([9]))
-    yield f(each([1.5, 2.0, 1.5], d.x([0])), out_idx=dt.int64)
+    yield f(each([1.5, 2.0, 1.5], d.x([0]), d.to("float32").x([3])), out_idx=dt.int64)
     yield f(d.x([2, 2])).rejects("x")
 
 
@@ -166,7 +167,11 @@ def set_diag(f: Fn, d: Draw) -> Calls:
 def tensor_diagonals(f: Fn, d: Draw) -> Calls:
     yield f(d.x([3, 3]))
     yield f(d.x([1, 2, 1, 2]))
-    yield f(d.x([])).rejects("diagonal" if f.name == "tf.linalg.tensor_diag" else "input")
+    yield (
+        f(d.x([])).rejects("diagonal")
+        if f.name == "tf.linalg.tensor_diag"
+        else f(d.x([2, 3])).rejects("input")
+    )
 
 
 @cases("ragged_fill_empty_rows", "float32 int32")
@@ -177,5 +182,5 @@ def fill_rows(f: Fn, d: Draw) -> Calls:
 
 @cases("ragged_fill_empty_rows_grad", "float32 float64")
 def fill_rows_gradient(f: Fn, d: Draw) -> Calls:
-    yield f([0, 1, 3], fixed(d.x([5])))
+    yield f([0, 1, 3], d.x([5]))
     yield f([7], fixed(d.x([5]))).rejects("reverse_index_map")

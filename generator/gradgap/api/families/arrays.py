@@ -3,6 +3,7 @@
 from typing import Any
 
 from gradgap.api.table import absent, equivalent, function, rule
+from gradgap.compiler.public.arguments import loose_tensor
 from gradgap.compiler.signature import (
     BOOL,
     DTYPE,
@@ -16,6 +17,7 @@ from gradgap.compiler.signature import (
     Sight,
     choice,
 )
+from gradgap.compiler.trace.symbols import is_symbol
 from gradgap.sources.tf_private import tf
 
 absent("Python refuses it outside a graph; tf.stack gives the same result", "tf.parallel_stack")
@@ -36,13 +38,11 @@ function(
     sees=Sight.NOTHING,
 )
 function("tf.concat", values=TENSORS | TENSOR, sees=Sight.NOTHING)
-function("tf.stack", values=TENSORS | TENSOR, sees=Sight.NOTHING)
 function("tf.split", num_or_size_splits=INT | TENSOR, axis=TENSOR, num=INT, sees=Sight.SIZES)
 function("tf.unstack", num=INT, sees=Sight.SIZES)
 function("tf.squeeze", axis=INT | INTS)
 function("tf.strided_slice", var=NONE, sees=Sight.NOTHING)
 function("tf.linalg.matrix_transpose", sees=Sight.RANKS)
-function("tf.one_hot", axis=INT, sees=Sight.NOTHING)
 function("tf.sequence_mask", sees=Sight.RANKS)
 function("tf.nn.depth_to_space", "tf.nn.space_to_depth", block_size=INT)
 function("tf.image.extract_patches", sizes=INTS, strides=INTS, rates=INTS, padding=choice("SAME", "VALID"))
@@ -125,3 +125,26 @@ def reverse_sequence(input: Any, seq_lengths: Any, seq_axis: int | None, batch_a
     if seq_axis is None:
         raise ValueError("seq_axis must be given")
     return tf.reverse_sequence(input, seq_lengths, seq_axis, batch_axis)
+
+
+@rule(
+    "tf.stack",
+    "Python converts the list as a whole along the first axis, and takes a tensor as the list of its rows",
+    values=TENSORS | TENSOR,
+    sees=Sight.NOTHING,
+)
+def stack(values: Any, axis: int) -> Any:
+    if isinstance(values, tf.Tensor):
+        return tf.stack(values if axis == 0 else tf.unstack(values), axis)
+    # A list of one may be the binding's Tensors, which as a whole would convert to its item.
+    if is_symbol(values) and values.node.is_primitive("as_tensors") and axis == 0 and len(values) != 1:
+        return tf.convert_to_tensor(loose_tensor(values.node.args[0]))
+    return tf.stack(values, axis)
+
+
+@rule("tf.one_hot", "Python finds no 1 or 0 for booleans and strings", axis=INT, sees=Sight.NOTHING)
+def one_hot(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: int | None, dtype: Any) -> Any:
+    result = tf.one_hot(indices, depth, on_value, off_value, axis, dtype)
+    if (on_value is None or off_value is None) and result.dtype in (tf.bool, tf.string):
+        raise ValueError("dtype must be a number's, unless on_value and off_value are both given")
+    return result
