@@ -113,7 +113,7 @@ def _from_numbers(numbers: np.ndarray[Any, Any], type_: str, peer: str) -> list[
 
 def _holds(dtype: str, numbers: np.ndarray[Any, Any]) -> bool:
     if dtype == "bool" or numbers.dtype.kind == "b":
-        return dtype == numbers.dtype.name
+        return dtype == str(numbers.dtype)
     return "float" in dtype or (numbers.dtype.kind == "i" and bool((numbers.astype(dtype) == numbers).all()))
 
 

@@ -40,8 +40,8 @@ def norm_of_rows(f: Fn, d: Draw) -> Calls:
 
 @cases("nn.softmax_cross_entropy_with_logits")
 def soft_labels(f: Fn, d: Draw) -> Calls:
-    yield f(d.of([[0.25, 0.25, 0.5], [0.125, 0.75, 0.125]]), d.x([2, 3])).stands(
-        "the gradient of the logits takes each row of labels to add up to one", order=2
+    yield f(d.of([[0.25, 0.25, 0.5], [0.125, 0.75, 0.125]]), d.x([2, 3])).wrong_derivative(
+        "Python takes the labels to add up to 1", order=2
     )
 
 
