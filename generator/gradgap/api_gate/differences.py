@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gradgap.api_gate.reference import argument, arrays, differentiate
 from gradgap.api_gate.trial import Form, Run, Trial, is_hermitian
 from gradgap.cases import tolerance
-from gradgap.parity.directional import Differences, Differentiable
+from gradgap.parity.directional import TO_DOUBLE, Differences, Differentiable
 from gradgap.parity.evaluation import Evaluation, Moves
 from gradgap.parity.outcome import Gradient
 
@@ -44,12 +44,34 @@ def disagreement(trial: Trial, run: Run, order: int, trusts_first: bool, null_is
 
         names = trial.source_names(order)
         function = Differentiable(trial.key, names, weights, rounding, widened, bits, hermitian)
-        with np.errstate(all="ignore"):
-            return Differences(function).disagreements(claims)
+        # Differences of differences are too noisy for a shorter step to tell anything.
+        return Differences(replace(function, shortens=order == 1 or trusts_first)).disagreements(claims)
 
-    # Many functions compute in single precision whatever they are given, and nothing shows which.
-    found = differs(64) and differs(32)
+    with np.errstate(all="ignore"):
+        found = differs(64)
+        if found and _is_single_inside(trial, order if trusts_first else 1):
+            found = differs(32)
     return next((f"{source}: {detail}" for source, detail in found.items()), "")
+
+
+def _is_single_inside(trial: Trial, order: int) -> bool:
+    """Some functions compute in float32 whatever they are given. Then two small steps give two slopes."""
+    at = partial(_evaluate, trial, order, True, 64, TO_DOUBLE)
+    try:
+        points = at({}).points
+    except Exception:  # no kernel in double precision
+        return True
+    rng = np.random.default_rng(0)
+    directions = [rng.uniform(0.5, 1, point.shape) for point in points]
+
+    def slopes(step: float) -> NDArray[Any]:
+        moves = ({i: np.asarray(x + h * directions[i]) for i, x in enumerate(points)} for h in (step, -step))
+        above, below = (
+            np.concatenate([[], *(y.ravel() for y in at(each).results if y is not None)]) for each in moves
+        )
+        return np.asarray((above - below) / (2 * step))
+
+    return not np.allclose(slopes(1e-6), slopes(3.7e-7), 1e-5, 1e-5, equal_nan=True)
 
 
 def _evaluate(

@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gradgap.api.signatures import declared, load_table, rows_of
 from gradgap.api.surface import by_alias
 from gradgap.api_gate import differences, reference
 from gradgap.api_gate.trial import Answer, At, Trial
@@ -88,14 +89,25 @@ def request(
 
 @cache
 def _signature(function: str) -> inspect.Signature:
-    return inspect.signature(by_alias()[function].function)
+    """Python's; or a rule's, where that gives names to Python's *args."""
+    load_table()
+    public = by_alias()[function]
+    pythons, row = inspect.signature(public.function), rows_of(public)[0]
+    if row.body is None or not _is_variadic(pythons) or _is_variadic(inspect.signature(row.body)):
+        return pythons
+    rest = inspect.Parameter("rest", inspect.Parameter.VAR_KEYWORD)
+    return inspect.Signature([*declared(public.function, row), rest])
+
+
+def _is_variadic(signature: inspect.Signature) -> bool:
+    return any(each.kind is each.VAR_POSITIONAL for each in signature.parameters.values())
 
 
 def arguments(trial: Trial) -> Iterator[dict[str, Any]]:
     """Raises TypeError if they are not the function's, or have no counterpart in C#."""
     parameters = _signature(trial.function).parameters
     # C# can have nothing after `params`, so such a function's parameters cannot keep their places.
-    keeps_places = not any(each.kind is each.VAR_POSITIONAL for each in parameters.values())
+    keeps_places = not _is_variadic(_signature(trial.function))
     for name, value in _signature(trial.function).bind(*trial.args, **trial.kwargs).arguments.items():
         kind = parameters[name].kind
         is_variadic, is_named = (

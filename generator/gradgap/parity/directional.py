@@ -19,7 +19,7 @@ from gradgap.parity.outcome import Gradient, Reference
 from gradgap.parity.verdict import source_names
 
 _TO_SINGLE = {"float16": "float32", "bfloat16": "float32"}
-_TO_DOUBLE = {"float16": "float64", "bfloat16": "float64", "float32": "float64", "complex64": "complex128"}
+TO_DOUBLE = {"float16": "float64", "bfloat16": "float64", "float32": "float64", "complex64": "complex128"}
 # Its input must be Hermitian, so only such a change is in its domain. The kernel reads one triangle.
 _HERMITIAN_INPUT = ("Cholesky",)
 # Their float64 kernels compute in single precision.
@@ -55,6 +55,7 @@ class Differentiable:
     most_bits: int = 64
     hermitian: Collection[int] = ()  # the sources that must stay so
     calls: int = 1
+    shortens: bool = True  # the step, where the first disagrees
 
 
 def of_case(case: Case, reference: Reference) -> Differentiable:
@@ -78,7 +79,7 @@ class Differences:
         self._function, self._weights, self._rounding = function, function.weights, function.rounding
         self._rng = np.random.default_rng(zlib.crc32(f"{function.key}/direction".encode()))
         try:
-            self._use(function.widened(_TO_DOUBLE))
+            self._use(function.widened(TO_DOUBLE))
         except Exception:  # no kernel in double precision, or an input of a fixed dtype
             self._use(function.widened(_TO_SINGLE))
 
@@ -129,7 +130,7 @@ class Differences:
 
     def _along(self, claims: Moves, directions: Moves) -> str | None:
         details = []
-        for step in self._precision.steps:
+        for step in self._precision.steps[: None if self._function.shortens else 1]:
             above, below = self._moved(directions, step), self._moved(directions, -step)
             # The ends are rounded, so the way between them is not quite the direction.
             ways = {i: (_wide(above[i]) - _wide(below[i])) / (2 * step) for i in claims}
