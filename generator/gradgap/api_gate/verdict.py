@@ -76,19 +76,22 @@ def _first_difference(
     for name, python, found in zip(_names(trial, order, len(expected)), expected, actual, strict=True):
         # A derivative is a sum, whose terms the two tapes may add in another order.
         scale = _largest(python) if order and python is not None else 1.0
-        if order and (singles := _as_singles(python, found)):
+        if order and (singles := _as_singles(trial, python, found)):
             python, found = singles
         if failure := compare(trial.function, name, python, found, scale):
             return failure
     return None
 
 
-def _as_singles(python: Gradient, found: Gradient) -> list[NDArray[Any]]:
-    """Both in float32, if both are float64 casts of that: the function computes in single precision."""
-    doubles = [each for each in (python, found) if each is not None and each.dtype == np.float64]
+def _as_singles(trial: Trial, python: Gradient, found: Gradient) -> list[NDArray[Any]]:
+    """Two float64 derivatives in float32, where the function's results or Python's derivative are that."""
+    if python is None or found is None or not python.dtype == found.dtype == np.float64:
+        return []
     with np.errstate(over="ignore"):
-        singles = [each.astype(np.float32) for each in doubles]
-    return singles if len(doubles) == 2 and all(map(np.array_equal, singles, doubles)) else []
+        singles = [python.astype(np.float32), found.astype(np.float32)]
+    # The incoming gradient is drawn in double precision, so only a cast leaves float32 numbers.
+    is_cast = python.any() and np.array_equal(singles[0], python)
+    return singles if is_cast or any(each.dtype == np.float32 for each in trial.incoming) else []
 
 
 def _largest(array: NDArray[Any]) -> float:
