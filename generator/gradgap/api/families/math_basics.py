@@ -7,7 +7,7 @@ import numpy as np
 
 from gradgap.api.table import equivalent, function, rule, shared
 from gradgap.compiler.public.dtypes import DTypeSymbol
-from gradgap.compiler.signature import BOOL, DTYPE, FLOAT, INT, INTS, TENSOR, TENSORS, Sight
+from gradgap.compiler.signature import BOOL, DTYPE, FLOAT, INT, INTS, SPARSE, TENSOR, TENSORS, Sight
 from gradgap.compiler.trace.constants import convert, shared_dtype
 from gradgap.compiler.trace.paths import Unsupported
 from gradgap.model.op_def import FLOATS
@@ -23,6 +23,18 @@ function("tf.linspace", axis=INT, sees=Sight.NOTHING)
 function("tf.math.sobol_sample", skip=TENSOR)
 function("tf.math.unsorted_segment_mean", "tf.math.unsorted_segment_sqrt_n", sees=Sight.NOTHING)
 function("tf.math.angle", sees=Sight.NOTHING)
+function("tf.abs", "tf.sign", "tf.sqrt")
+function("tf.cast", x=SPARSE, sees=Sight.NOTHING)
+
+
+def _on_sparse_values(name: str) -> None:
+    @rule(f"tf.{name}", "Python finds the sparse version by dispatch", x=SPARSE, sees=Sight.NOTHING)
+    def _sparse(x: Any) -> Any:
+        return tf.SparseTensor(x.indices, getattr(tf, name)(x.values), x.dense_shape)
+
+
+for _name in ("abs", "sign", "sqrt"):
+    _on_sparse_values(_name)
 
 
 def _is_among(dtype: Any, names: list[str]) -> bool:
