@@ -43,6 +43,9 @@ namespace GradGap.Analyzer
 
         /// <summary>It is plain to see that it is a tensor of the named dtype.</summary>
         Holds,
+
+        /// <summary>It is written as an array of so many elements.</summary>
+        Length,
     }
 
     internal sealed class Condition
@@ -78,6 +81,7 @@ namespace GradGap.Analyzer
             Test.MayBe => !Bare(value).ConstantValue.HasValue && DTypes.Named(value) is null || IsOneOf(value, _values),
             Test.WrittenAs => _values.Contains(Bare(value).Type is IArrayTypeSymbol or { IsTupleType: true } ? "Array" : Bare(value).Type?.Name),
             Test.Holds => _values.Contains(DTypes.Of(value)),
+            Test.Length => Origin(value) is IArrayCreationOperation { Initializer: { } items } && _values.Contains($"{items.ElementValues.Length}"),
             _ => false,
         };
 

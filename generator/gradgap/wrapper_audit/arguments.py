@@ -24,6 +24,7 @@ class Code:
     effort: int = 0  # a programmer prefers the overload that needs the least
     constant: str = ""  # as the analyzer reads it
     dtype: str = ""  # of a tensor
+    length: int | None = None  # of an array of numbers
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,8 @@ def _from_numbers(numbers: np.ndarray[Any, Any], type_: str, peer: str) -> list[
             constants.append(Code(cast, "Tensor", 4, dtype=peer))
         return constants
     if type_ in (*_ANYTHING, "NDArray") or (type_ == "T[]" and numbers.ndim == 1):
-        return [_literal(numbers, natural, effort=2)]
+        # An empty list has no element type to write.
+        return [_literal(numbers, natural, effort=2)] * bool(numbers.size)
     if type_ == "Axis" and natural == "int32" and numbers.ndim <= 1:
         return [_literal(numbers, natural, effort=1)]
     if type_ == "Shape" and natural == "int32" and numbers.ndim == 1:
@@ -126,7 +128,9 @@ def _literal(numbers: np.ndarray[Any, Any], dtype: str, effort: int = 0) -> Code
         return Code(nested(numbers.item()), name, effort, str(numbers.item()).lower().removesuffix(".0"))
     if numbers.size == 0:
         return Code(f"new {_ELEMENTS[dtype]}[{', '.join(map(str, numbers.shape))}]", "Array", effort)
-    return Code(f"new[{',' * (numbers.ndim - 1)}] {nested(numbers.tolist())}", "Array", effort)
+    return Code(
+        f"new[{',' * (numbers.ndim - 1)}] {nested(numbers.tolist())}", "Array", effort, length=len(numbers)
+    )
 
 
 def _scalar(value: float, dtype: str) -> str:

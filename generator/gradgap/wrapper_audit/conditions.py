@@ -14,6 +14,8 @@ When = tuple[tuple[Condition, ...], ...]
 # A compiler seldom sees a tensor's dtype, so a fault that shows in one of these is warned of in every call.
 EVERYDAY_DTYPES = ("float32", "int32", "bool")
 _LAST_AXIS = "-1"
+# Python takes these in several lengths. Any other list is as long as the tensor's rank happens to be.
+_WINDOWS = ("strides", "ksize", "dilations")
 
 
 def form_of(spelling: Spelling, everyday: Collection[str]) -> Form:
@@ -36,6 +38,8 @@ def _conditions(parameter: Parameter, code: Code | None, everyday: Collection[st
         yield Condition(name, "Not", tuple(dict.fromkeys([default, _LAST_AXIS])))
     if code.type not in ("Tensor", "null", parameter.type) and not parameter.type.endswith("]"):
         yield Condition(name, "WrittenAs", (code.type,))
+    if code.length and name in _WINDOWS and parameter.type == "Int32[]":
+        yield Condition(name, "Length", (str(code.length),))
     if code.dtype and code.dtype not in everyday:
         yield Condition(name, "Holds", (DTYPES[code.dtype].c_name,))
 
@@ -70,8 +74,9 @@ def _telling(form: Form) -> Form:
 def _widened(form: Form, right: Sequence[Form]) -> Form:
     """Without the conditions that spare no right call."""
     for condition in sorted(form):
-        is_last = _telling(form) == {condition} and len(form) > 1
-        if not is_last and not any(form - each == {condition} for each in right):
+        # A rare dtype that fails beside a number may well work beside a tensor.
+        is_needed = condition.test == "WrittenAs" and condition.values != ("Array",) and len(form) > 1
+        if not is_needed and not any(form - each == {condition} for each in right):
             form -= {condition}
     return form
 

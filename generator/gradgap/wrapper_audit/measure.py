@@ -25,6 +25,7 @@ from gradgap.wrapper_audit.program import Calls
 from gradgap.wrapper_audit.spelling import Spelling
 
 _GRAPH_TENSOR = "GraphTensor"
+_WITHOUT_RESULT = (Harm.THROWS, Harm.GRAPH_TENSOR, Harm.CRASHES, Harm.HANGS)
 _LONGEST_MESSAGE = 140
 # What follows is about one node, one process or one draw.
 _INCIDENTAL = re.compile(r"\n|\s*\[\[[{N]| for '\{\{|; NodeDef|\s*\[Op:|(?<=another distribution):")
@@ -94,11 +95,14 @@ class Bench(ExitStack):
                 found = self._measure(expected, calls, spelling)
             except WorkerLost as loss:
                 cause = "its stack overflows" if "Stack overflow" in str(loss) else "no exception is thrown"
-                return Measurement(spelling, Harm(loss.kind.value), cause)
+                cause += f", where Python raises {expected.answer.error_type}" * expected.answer.refuses
+                # Each further spelling could cost a new process.
+                failed.append(Measurement(spelling, Harm(loss.kind.value), cause))
+                break
             if found.harm is None:
                 return found
             failed.append(found)
-        return min(failed, key=lambda each: each.harm in (Harm.THROWS, Harm.GRAPH_TENSOR))
+        return min(failed, key=lambda each: each.harm in _WITHOUT_RESULT)
 
     def _measure(self, expected: Expected, calls: Calls, spelling: Spelling) -> Measurement:
         python = expected.answer

@@ -1,6 +1,6 @@
-"""Everyday calls that the binding's own wrappers get wrong, in a form that those can express."""
+"""Everyday calls in a form that the binding's own wrappers can express. Those get most of them wrong."""
 
-from gradgap.api.cases.builder import Calls, Draw, Fn, cases, const, each
+from gradgap.api.cases.builder import Calls, Draw, Fn, cases, const, each, variable
 
 
 @cases("where")
@@ -103,3 +103,28 @@ def hue(f: Fn, d: Draw) -> Calls:
 def rows(f: Fn, d: Draw) -> Calls:
     """The audit also computes these with map_fn and scan."""
     yield f(d.x([3, 2]))
+
+
+@cases("pad")
+def reflection(f: Fn, d: Draw) -> Calls:
+    yield f(d.x([2, 3]), const([[1, 0], [0, 2]]), mode=each("REFLECT", "SYMMETRIC"))
+
+
+@cases("nn.bias_add")
+def bias_in_a_variable(f: Fn, d: Draw) -> Calls:
+    yield f(d.x([2, 3]), variable(d.x([3])))
+
+
+@cases("dynamic_stitch")
+def indices_in_tensors(f: Fn, d: Draw) -> Calls:
+    yield f([const([0, 2]), const([1])], [d.x([2, 3]), d.x([1, 3])])
+
+
+@cases("nn.conv2d")
+def four_strides(f: Fn, d: Draw) -> Calls:
+    yield f(d.x([1, 4, 4, 2]), d.x([2, 2, 2, 3]), [1, 2, 2, 1], each("SAME", "VALID"))
+
+
+@cases("nn.max_pool")
+def four_sizes(f: Fn, d: Draw) -> Calls:
+    yield f(d.distinct([1, 4, 4, 2]), [1, 2, 2, 1], [1, 2, 2, 1], each("SAME", "VALID"))
