@@ -28,7 +28,8 @@ function("tf.image.extract_glimpse", sees=Sight.NOTHING)
 @shared(sees=Sight.NOTHING)
 def _fitted_size(batch: Any, size: Any) -> Any:
     """The largest within `size` that has the images' aspect ratio."""
-    current = tf.cast(tf.shape(batch)[1:3], tf.float32)
+    shape = tf.shape(batch)  # a graph can work out one known size of it, but not a slice
+    current = tf.cast(tf.stack([shape[1], shape[2]]), tf.float32)
     scale = tf.reduce_min(tf.cast(tf.ensure_shape(size, [2]), tf.float32) / current)
     return tf.raw_ops.Cast(x=tf.round(scale * current), DstT=tf.int32)
 

@@ -35,7 +35,7 @@ def _ssim_multiscale(img1: Any, img2: Any, max_val: Any, power_factors: Any, **w
     if power_factors.shape.rank != 1 or power_factors.shape[0] == 0:
         raise ValueError("power_factors must be a list of at least one number")
     if power_factors.shape[0] > _MOST_SCALES:
-        raise Unsupported(f"it has more than {_MOST_SCALES} power_factors")
+        raise Unsupported("it was not compiled for so many scales")
     private_member(f"{IMPL}._verify_compatible_image_shapes")(img1, img2)
     values = img1, img2, tf.cast(max_val, img1.dtype)
     first, second, peak = (tf.image.convert_image_dtype(each, tf.float32) for each in values)
