@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Linq;
 using Tensorflow;
 using tf = GradGap.TF;
 
@@ -8,7 +9,7 @@ static class Images
 {
     static readonly Dictionary<string, Func<Tensor, Tensor>> Layers = new()
     {
-        ["resize"] = x => tf.image.resize(x, (4, 5), "lanczos3"),
+        ["resize"] = x => tf.image.resize(x, (4, 5), tf.image.ResizeMethod.LANCZOS3),
         ["resize in proportion"] = x => tf.image.resize(x, (4, 4), preserve_aspect_ratio: true),
         ["resize_with_pad"] = x => tf.image.resize_with_pad(x, 5, 5),
         ["resize_with_crop_or_pad"] = x => tf.image.resize_with_crop_or_pad(x, 9, 5),
@@ -36,6 +37,8 @@ static class Images
             graph.Exit();
         }
     }
+
+    public static object Methods() => typeof(tf.image.ResizeMethod).GetFields().Select(each => $"{each.Name} {each.GetValue(null)}").ToArray();
 
     public static object DrawOnOneImage() => tf.image.draw_bounding_boxes(tf.zeros((4, 4, 3)), tf.zeros((1, 1, 4)), null);
 

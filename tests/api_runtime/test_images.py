@@ -6,7 +6,7 @@ import tensorflow as tf
 image = tf.image
 
 LAYERS = {
-    "resize": lambda x: image.resize(x, (4, 5), "lanczos3"),
+    "resize": lambda x: image.resize(x, (4, 5), image.ResizeMethod.LANCZOS3),
     "resize in proportion": lambda x: image.resize(x, (4, 4), preserve_aspect_ratio=True),
     "resize_with_pad": lambda x: image.resize_with_pad(x, 5, 5),
     "resize_with_crop_or_pad": lambda x: image.resize_with_crop_or_pad(x, 9, 5),
@@ -37,3 +37,8 @@ def test_the_next_layer_knows_the_sizes_when_only_the_batch_is_unknown(call, nam
 def test_a_rank_that_ends_pythons_process_is_rejected(call, method, said):
     reply = call(f"Images.{method}")
     assert reply.startswith("Argument") and said in reply, reply
+
+
+def test_the_methods_of_resizing_are_pythons(call):
+    expected = [f"{name} {value}" for name, value in vars(image.ResizeMethod).items() if name.isupper()]
+    assert sorted(call("Images.Methods")) == sorted(expected)

@@ -9,7 +9,7 @@ from gradgap.compiler.trace.paths import Unsupported
 from gradgap.sources.tf_private import private_member, tf
 
 _MOST_SCALES = 6
-_WINDOW = {"filter_sigma": FLOAT, "k1": FLOAT, "k2": FLOAT}
+_WINDOW: dict[str, Any] = {"filter_sigma": FLOAT, "k1": FLOAT, "k2": FLOAT}
 
 helper(f"{IMPL}._ssim_per_channel", sees=Sight.NOTHING, max_val=TENSOR, **_WINDOW)
 function("tf.image.ssim", sees=Sight.RANKS, **_WINDOW)
