@@ -35,14 +35,15 @@ namespace GradGap
         public bool IsDtype => _value is TF_DataType;
         public bool IsInt => ArgumentLiteral.KindOf(_value.GetType()) == ArgumentLiteral.Kind.Integer;
         public bool IsFloat => IsInt || ArgumentLiteral.KindOf(_value.GetType()) == ArgumentLiteral.Kind.Real;
-        public bool IsInts => IsList && Literal() is { Dims: { Length: 1 }, IsWhole: true };
-        public bool IsFloats => IsList && Literal() is { Dims: { Length: 1 }, IsReal: true };
-        public bool IsIntPairs => IsList && Literal() is { Dims: { Length: 2 } dims, IsWhole: true } && dims[1] == 2;
+        public bool IsInts => IsFullList && Literal() is { Dims: { Length: 1 }, IsWhole: true };
+        public bool IsFloats => IsFullList && Literal() is { Dims: { Length: 1 }, IsReal: true };
+        public bool IsIntPairs => IsFullList && Literal() is { Dims: { Length: 2 } dims, IsWhole: true } && dims[1] == 2;
         public bool IsSparse => _value is TF.sparse.SparseTensor;
         public bool IsSparses => _value is object[] { Length: > 0 } items && items.All(each => each is TF.sparse.SparseTensor);
         public bool IsTensors => IsList || _isListOfOne;
 
         bool IsList => _value is Array;
+        bool IsFullList => IsList && (_value is not object[] items || !items.Contains(null));
 
         public bool AsBool() => _value is bool flag ? flag : throw Mistake("must be true or false");
 

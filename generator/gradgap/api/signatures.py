@@ -99,12 +99,22 @@ def _signature(name: str, function: Callable[..., Any], row: Row) -> Signature:
         if each.name != "name":
             has_default = each.default is not each.empty
             takes = row.takes.get(each.name) or _usual(each, op)
-            takes |= NONE if each.default is None else Takes()
-            default = each.default if has_default else None
+            # C# has no default that is a function, so there a rule gets None.
+            default = each.default if has_default and not inspect.isfunction(each.default) else None
+            takes |= NONE if has_default and default is None else Takes()
             parameters.append(Parameter(each.name, takes, has_default, default, each.kind in _VARIADIC))
     needs_name = row.body is None and any(each.name == "name" and each.default is each.empty for each in own)
     fixed = {"name": None} if needs_name else {}
-    return Signature(name, function, row.body or function, tuple(parameters), row.sees, row.returns, fixed)
+    return Signature(
+        name,
+        function,
+        row.body or function,
+        tuple(parameters),
+        row.sees,
+        row.returns,
+        row.gives_integers,
+        fixed,
+    )
 
 
 def _usual(parameter: inspect.Parameter, op: OpDef | None) -> Takes:

@@ -22,6 +22,7 @@ class Row:
     body: Callable[..., Any] | None = None
     reason: str = ""  # why the body is a rule
     corrects: str = ""  # where Python's derivative is wrong
+    gives_integers: bool = False
 
 
 ROWS: dict[str, list[Row]] = {}  # by any of a function's names; a second row is an overload
@@ -74,11 +75,13 @@ def helper(path: str, /, *, sees: Sight = Sight.EITHER, **takes: Takes) -> None:
     HELPERS[path] = Row(takes, sees)
 
 
-def shared(*, sees: Sight = Sight.EITHER, **takes: Takes) -> Callable[[Body], Body]:
-    """The same for a function that rules call."""
+def shared(
+    *, sees: Sight = Sight.EITHER, gives_integers: bool = False, **takes: Takes
+) -> Callable[[Body], Body]:
+    """The same for a function that rules call. Its result is tensors, or else a list of integers."""
 
     def register(body: Body) -> Body:
-        HELPERS[body] = Row(takes, sees)
+        HELPERS[body] = Row(takes, sees, gives_integers=gives_integers)
         return body
 
     return register

@@ -58,6 +58,8 @@ class Compiled:
 
     @property
     def type(self) -> str:
+        if self.signature.gives_integers:
+            return "list(int)"
         return TENSOR if self.layout in ((), (Part("", Form.TENSOR),)) else TENSORS
 
 

@@ -30,9 +30,12 @@ class Takes:
 
     forms: frozenset[Form] = frozenset()
     choices: tuple[Any, ...] = ()
+    is_unopened: bool = False
 
     def __or__(self, other: "Takes") -> "Takes":
-        return Takes(self.forms | other.forms, (*self.choices, *other.choices))
+        return Takes(
+            self.forms | other.forms, (*self.choices, *other.choices), self.is_unopened or other.is_unopened
+        )
 
 
 def _only(form: Form) -> Takes:
@@ -59,6 +62,11 @@ def choice(*values: str | int) -> Takes:
     return Takes(choices=values)
 
 
+def unopened(takes: Takes) -> Takes:
+    """For a parameter that a rule only hands on, without even a test for None. The callee forks on its form."""
+    return Takes(takes.forms, takes.choices, is_unopened=True)
+
+
 class Sight(Enum):
     """What TensorFlow's code is shown of static shapes while it is traced."""
 
@@ -73,7 +81,7 @@ class Parameter:
     name: str
     takes: Takes
     has_default: bool = False
-    default: Any = None
+    default: Any = field(default=None, compare=False)
     is_variadic: bool = False
 
     @property
@@ -91,4 +99,5 @@ class Signature:
     parameters: tuple[Parameter, ...]  # without `name`
     sight: Sight = Sight.EITHER
     result_names: tuple[str, ...] = ()
+    gives_integers: bool = False  # a helper's result may be a list of them, and no tensor
     fixed: Mapping[str, Any] = field(default_factory=dict)  # arguments that the traced body always gets

@@ -110,10 +110,27 @@ def _is_constant(parameter: Parameter) -> bool:
     return _type(parameter).removesuffix("?") in _CONSTANT_TYPES
 
 
+def _tells_null_from_default(parameter: Parameter) -> bool:
+    """Where None means something else. C# allows this only before any ordinary optional parameter."""
+    return (
+        Form.NONE in parameter.forms
+        and isinstance(parameter.default, int | float)
+        and not _is_constant(parameter)
+    )
+
+
+def _null_is_default(parameter: Parameter) -> bool:
+    return parameter.default is not None and not (
+        _is_constant(parameter) or _tells_null_from_default(parameter)
+    )
+
+
 def _declared(parameter: Parameter) -> str:
     name = identifier(parameter.name)
     if parameter.is_variadic:
         return f"params object[] {name}"
+    if _tells_null_from_default(parameter):
+        return f"[Optional, DefaultParameterValue({_value(parameter.default)})] object {name}"
     default = _value(parameter.default) if _is_constant(parameter) else "null"
     return f"{_type(parameter)} {name}{f' = {default}' * parameter.has_default}"
 
@@ -122,7 +139,7 @@ def _argument(parameter: Parameter, port: ir.Node) -> str:
     value, label = identifier(parameter.name), syntax.string(parameter.name)
     if port.type != ir.ARGUMENT:
         return f"call.Plain({label}, {value})"
-    if parameter.default is not None and not _is_constant(parameter):
+    if _null_is_default(parameter):
         return f"call.Required({label}, {value} ?? {_value(parameter.default)})"
     return f"call.{'Optional' if Form.NONE in parameter.forms else 'Required'}({label}, {value})"
 
@@ -191,6 +208,6 @@ def _described(parameter: Parameter, allowed: tuple[str, ...]) -> str:
     if allowed:
         subject = "Its dtype" if Form.TENSOR in forms or Form.TENSORS in forms else "It"
         sentences.append(f"{subject} is one of {', '.join(allowed)}.")
-    if parameter.default is not None and not _is_constant(parameter):
+    if _null_is_default(parameter):
         sentences.append(f"Null stands for Python's default, {_value(parameter.default)}.")
     return " ".join(sentences)

@@ -1,5 +1,6 @@
 """An argument on its way in, as a symbol of one form, and on its way out to another function, as a node."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,14 @@ class DoesNotFit(Exception):
     """The callee was not compiled for this form."""
 
 
+@dataclass(frozen=True)
+class Unopened:
+    argument: Node
+
+
 def port(parameter: Parameter) -> Node:
     forms = parameter.forms
-    is_plain = len(forms) == 1 and forms[0] in _PLAIN
+    is_plain = len(forms) == 1 and forms[0] in _PLAIN and not parameter.takes.is_unopened
     return ir.make(Kind.PORT, _TYPES[forms[0]] if is_plain else ir.ARGUMENT, ("parameter", parameter.name))
 
 
@@ -75,9 +81,19 @@ def sparse_parts(sparse: Any) -> list[Node]:
     return [convert(part).node for part in (sparse.indices, sparse.values, sparse.dense_shape)]
 
 
-def received(parameter: Parameter) -> Any:
+def undecided(parameter: Parameter, value: Any) -> Node | None:
+    """A caller's argument, where the callee must still see which form it has."""
+    if isinstance(value, Unopened):
+        return value.argument
+    is_loose = type(value) is TracedTensor and set(parameter.forms) - {Form.NONE} != {Form.TENSOR}
+    return value.argument if is_loose else None
+
+
+def received(parameter: Parameter, argument: Node | None = None) -> Any:
     """Forks the trace for each form. The last is not tested for: to read it throws if it is another."""
-    node, (*others, last) = port(parameter), parameter.forms
+    node, (*others, last) = argument or port(parameter), parameter.forms
+    if parameter.takes.is_unopened:
+        return Unopened(node)
     form = next((each for each in others if decide(ir.primitive(f"is_{each}", "bool", node))), last)
     if form is Form.NONE:
         if not others and not decide(ir.primitive("is_none", "bool", node)):
@@ -126,6 +142,8 @@ def passed(parameter: Parameter, value: Any) -> Node:
     forms, type_ = parameter.forms, port(parameter).type
     if value is None and Form.NONE in forms:
         return _NONE
+    if argument := undecided(parameter, value):
+        return argument if type_ == ir.ARGUMENT else ir.primitive(f"as_{forms[0]}", type_, argument)
     if type(value) is TracedTensor and Form.TENSOR in forms:
         return value.argument or value.node
     if is_symbol(value) and value.node.is_primitive("as_int_pairs") and Form.INT_PAIRS in forms:

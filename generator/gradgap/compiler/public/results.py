@@ -8,9 +8,11 @@ from gradgap.compiler.ir import Node
 from gradgap.compiler.library import Layout, Part
 from gradgap.compiler.public.arguments import DoesNotFit, sparse_parts, sparse_tensor
 from gradgap.compiler.public.lists import TensorList, list_node
-from gradgap.compiler.signature import Form
+from gradgap.compiler.signature import Form, Signature
 from gradgap.compiler.trace.constants import convert
 from gradgap.compiler.trace.paths import Unsupported
+from gradgap.compiler.trace.recorder import attr_node
+from gradgap.compiler.trace.sequences import Items
 from gradgap.compiler.trace.symbols import is_symbol
 from gradgap.compiler.trace.tensors import TracedTensor
 from gradgap.sources.tf_private import tf
@@ -18,7 +20,10 @@ from gradgap.sources.tf_private import tf
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 
-def flattened(result: Any, names: tuple[str, ...]) -> tuple[Layout, Node]:
+def flattened(result: Any, signature: Signature) -> tuple[Layout, Node]:
+    names = signature.result_names
+    if signature.gives_integers:
+        return (Part("", Form.INTS),), attr_node(result, "list(int)")
     if result is None:
         return (), ir.NULL
     if not names and not isinstance(result, tuple):
@@ -48,6 +53,8 @@ def unflattened(call: Node, layout: Layout, dtype: Node | None) -> Any:
     """As the caller sees the result. `dtype` is that of a lone tensor, where it is known."""
     if call.type == ir.TENSOR:
         return TracedTensor(call, dtype or ir.dtype_of(call))
+    if call.type != ir.TENSORS:
+        return Items(call)
     values: list[Any] = []
     start = 0
     for position, part in enumerate(layout):

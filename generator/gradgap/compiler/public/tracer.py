@@ -95,7 +95,7 @@ class Tracer:
             given = {each.name: arguments.received(each) for each in signature.parameters}
             with self._inside(signature):
                 result = _apply(signature, given)
-            layout, node = results.flattened(result, signature.result_names)
+            layout, node = results.flattened(result, signature)
         except Refused as error:
             return refusal(str(error))
         except Exception as error:
@@ -156,8 +156,9 @@ class Tracer:
                 return self._as_call(signature, given(signature))
             except DoesNotFit:
                 continue
+        opened = _opened(overloads[0], given(overloads[0]))
         with self._inside(overloads[0]):
-            return _apply(overloads[0], given(overloads[0]))
+            return _apply(overloads[0], opened)
 
     def _in_place(self, signature: Signature, given: Mapping[str, Any]) -> Any:
         """The result, if it takes no branch and hardly an op, whatever the path has decided so far."""
@@ -166,7 +167,7 @@ class Tracer:
         quiet = Traced("", view=function.view, longest=function.longest)
         try:
             with following(path), tracing(quiet), self._inside(signature):
-                result = _apply(signature, copies)
+                result = _apply(signature, _opened(signature, copies))
         except (WouldFork, Unsupported, Refused, Exception):
             return _NOT_IN_PLACE
         is_short = path.ops <= _MOST_OPS_IN_PLACE and not path.stateful_ops
@@ -205,6 +206,15 @@ def _apply(signature: Signature, given: Mapping[str, Any]) -> Any:
     if variadic is None or signature.body is not signature.python:
         return body(**given, **signature.fixed)
     return body(*(given[name] for name in names[: names.index(variadic)]), *given[variadic])
+
+
+def _opened(signature: Signature, given: Mapping[str, Any]) -> dict[str, Any]:
+    """For a callee that is traced as a part of its caller."""
+    undecided = {each: arguments.undecided(each, given[each.name]) for each in signature.parameters}
+    return {
+        **given,
+        **{each.name: arguments.received(each, node) for each, node in undecided.items() if node},
+    }
 
 
 def _copied(value: Any) -> Any:
