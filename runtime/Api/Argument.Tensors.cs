@@ -28,6 +28,8 @@ namespace GradGap
             return Array.ConvertAll(items, each => each?.AsTensorLike(dtype));
         }
 
+        public Tensor[] AsOwnTensors() => IsList ? Array.ConvertAll(Items(), each => each?.AsTensor()) : AsTensors();
+
         /// <summary>For operands that must agree: the first tensor's dtype, else the first value's own.</summary>
         public static TF_DataType CommonDType(params Argument[] operands)
         {
@@ -40,6 +42,7 @@ namespace GradGap
         /// <summary>The same for an op with a default dtype, which it prefers to the own one of an array or a number.</summary>
         public static TF_DataType CommonDType(TF_DataType usual, params Argument[] operands)
             => Array.Exists(operands, each => each.TensorsDType() is not null) || !ArgumentLiteral.Converts(CommonDType(operands), usual)
+                || (operands[0]._value is NDArray && !Array.TrueForAll(operands, each => each._value is NDArray))
                 ? CommonDType(operands)
                 : usual;
 

@@ -1,4 +1,4 @@
-"""`python -m gradgap.api [--show] [NAME...]`: how functions compile, for whoever writes a row of the table."""
+"""`python -m gradgap.api [--show] [NAME...]`: how functions compile, for whoever writes a row."""
 
 import sys
 

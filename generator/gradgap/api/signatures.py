@@ -99,9 +99,10 @@ def _signature(name: str, function: Callable[..., Any], row: Row) -> Signature:
         if each.name != "name":
             has_default = each.default is not each.empty
             takes = row.takes.get(each.name) or _usual(each, op)
-            # C# has no default that is a function, so there a rule gets None.
-            default = each.default if has_default and not inspect.isfunction(each.default) else None
-            takes |= NONE if has_default and default is None else Takes()
+            # A default that is a function goes by its name.
+            default = each.default.__name__ if inspect.isfunction(each.default) else each.default
+            default = default if has_default else None
+            takes |= NONE if each.default is None else Takes()
             parameters.append(Parameter(each.name, takes, has_default, default, each.kind in _VARIADIC))
     needs_name = row.body is None and any(each.name == "name" and each.default is each.empty for each in own)
     fixed = {"name": None} if needs_name else {}

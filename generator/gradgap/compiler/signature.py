@@ -63,7 +63,7 @@ def choice(*values: str | int) -> Takes:
 
 
 def unopened(takes: Takes) -> Takes:
-    """For a parameter that a rule only hands on, without even a test for None. The callee forks on its form."""
+    """For what a rule only hands on, without even a test for None. The callee forks on its form."""
     return Takes(takes.forms, takes.choices, is_unopened=True)
 
 

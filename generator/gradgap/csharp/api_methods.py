@@ -1,6 +1,6 @@
 """The public methods of `GradGap.TF`, worded from a function's signature and its op def alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -64,7 +64,7 @@ class Exposure:
 def public_methods(function: Compiled, exposure: Exposure) -> Iterator[tuple[str, Method]]:
     """Each with the module that it is in."""
     first, parameters = exposure.names[0], function.signature.parameters
-    declared = _with_name([_declared(each) for each in parameters], "string name = null", exposure)
+    declared = _with_name(list(_declared(parameters)), "string name = null", exposure)
     passed = _with_name([identifier(each.name) for each in parameters], "name", exposure)
     type_ = f"public static {_result_type(function.layout)}"
     for name in exposure.names:
@@ -111,12 +111,9 @@ def _is_constant(parameter: Parameter) -> bool:
 
 
 def _tells_null_from_default(parameter: Parameter) -> bool:
-    """Where None means something else. C# allows this only before any ordinary optional parameter."""
-    return (
-        Form.NONE in parameter.forms
-        and isinstance(parameter.default, int | float)
-        and not _is_constant(parameter)
-    )
+    """Where None means something else than the default."""
+    is_plain = isinstance(parameter.default, int | float | str)
+    return Form.NONE in parameter.forms and is_plain and not _is_constant(parameter)
 
 
 def _null_is_default(parameter: Parameter) -> bool:
@@ -125,14 +122,20 @@ def _null_is_default(parameter: Parameter) -> bool:
     )
 
 
-def _declared(parameter: Parameter) -> str:
-    name = identifier(parameter.name)
-    if parameter.is_variadic:
-        return f"params object[] {name}"
-    if _tells_null_from_default(parameter):
-        return f"[Optional, DefaultParameterValue({_value(parameter.default)})] object {name}"
-    default = _value(parameter.default) if _is_constant(parameter) else "null"
-    return f"{_type(parameter)} {name}{f' = {default}' * parameter.has_default}"
+def _declared(parameters: Sequence[Parameter]) -> Iterator[str]:
+    for position, parameter in enumerate(parameters):
+        type_, name = _type(parameter), identifier(parameter.name)
+        default = "null" if _null_is_default(parameter) else _value(parameter.default)
+        if parameter.is_variadic or not parameter.has_default:
+            yield f"params object[] {name}" if parameter.is_variadic else f"{type_} {name}"
+        elif any(map(_tells_null_from_default, parameters[position:])):
+            # Only so can an object have a default, and no ordinary optional parameter may come before it.
+            cast = (
+                f"({type_.rstrip('?')})" if type_.startswith(("long", "double")) and default != "null" else ""
+            )
+            yield f"[Optional, DefaultParameterValue({cast}{default})] {type_} {name}"
+        else:
+            yield f"{type_} {name} = {default}"
 
 
 def _argument(parameter: Parameter, port: ir.Node) -> str:

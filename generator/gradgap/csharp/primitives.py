@@ -96,6 +96,7 @@ FORMS = {
     **{f"as_{form}": Form(f"{{0}}.As{pascal_case(form)}({{rest}})") for form in ir.FORMS},
     "is_none": Form("{0} is null", Binds.RELATION),
     "as_tensor_like": Form("{0}.AsTensorLike({rest})"),
+    "as_own_tensors": Form("{0}.AsOwnTensors()"),
     "argument": Form("Argument.Of({all})"),
     "sparse_argument": Form("Argument.Of(new TF.sparse.SparseTensor({all}))"),
     "common_dtype": Form("Argument.CommonDType({all})"),

@@ -70,6 +70,7 @@ PRIMITIVES = frozenset(
             "sparse_argument",
             "is_none",
             "as_tensor_like",
+            "as_own_tensors",
             "common_dtype",
             "real_dtype",
             "quotient_dtype",

@@ -74,3 +74,10 @@ def for_each(tensors: TensorList, body: Callable[[Any], Any]) -> TensorList:
 def present(tensors: TensorList) -> TensorList:
     """[x for x in tensors if x is not None]"""
     return TensorList(ir.primitive("present", ir.TENSORS, tensors.node))
+
+
+def separately(tensors: Any) -> Any:
+    """A list argument whose items need not agree in dtype, so that each is converted by itself."""
+    if not (is_symbol(tensors) and tensors.node.is_primitive("as_tensors")):
+        return tensors
+    return TensorList(ir.primitive("as_own_tensors", ir.TENSORS, *tensors.node.args))
