@@ -84,4 +84,6 @@ def literal(value: Any, type_: str) -> str:
     if isinstance(value, float) and not math.isfinite(value):
         sign = "Positive" if value > 0 else "Negative"
         return "double.NaN" if math.isnan(value) else f"double.{sign}Infinity"
+    if isinstance(value, int) and 2**31 <= value < 2**32:
+        return f"{value}L"  # it would be a uint
     return repr(value) if abs(value) < 2**63 else repr(float(value))

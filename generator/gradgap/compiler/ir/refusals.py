@@ -36,6 +36,7 @@ def explain_rejection(node: Node) -> Node:
         message, names = side.args[0], parameters_in(condition)
         if message.kind is Kind.LITERAL:
             said, is_pythons, _ = message.tag.partition("\n")
+            said = said if side.tag or "not compiled" in said else f"it was not compiled, as {said}"
             words = describe(condition) if is_pythons or not side.tag else ""
             message = ir.literal(f"{said} when {words}" if words else said, "string")
             names = [name for name in names if not is_pythons and said.startswith(f"{name} ")] or names

@@ -17,9 +17,21 @@ def simplify(program: Program) -> Program:
 def simplify_public(program: Program) -> Program:
     """Without the gradients' helpers. An Identity stays, as a tape tells its result from its input."""
     program = program.rewrite(_pack_constants)
-    return narrow_branches(
-        Program(_join_guards(program.guards, _factored), program.result, program.names), False
-    )
+    program = Program(_join_guards(program.guards, _factored), program.result, program.names)
+    return narrow_branches(program, computes_ahead=False).rewrite(_keep_integers)
+
+
+def _keep_integers(node: Node) -> Node:
+    """A choice between an integer and a fraction would make both fractions, which an integer dtype refuses."""
+    values = node.args[0] if node.kind is Kind.CONSTANT else node
+    if values is node or values.kind is not Kind.SELECT or len(_types_chosen(values)) < 2:
+        return node
+    sides = (_keep_integers(node.with_args([side, node.args[1]])) for side in values.args[1:])
+    return ir.select(values.args[0], *sides)
+
+
+def _types_chosen(node: Node) -> set[str]:
+    return {node.type} if node.kind is not Kind.SELECT else set().union(*map(_types_chosen, node.args[1:]))
 
 
 def _factored(first: Node, second: Node) -> Node:
