@@ -67,12 +67,14 @@ def concat(f: Fn, d: Draw) -> Calls:
 def stack(f: Fn, d: Draw) -> Calls:
     yield f([d.x([2, 3]), d.x([2, 3])])
     yield f([d.x([2, 3]) for _ in range(9)], axis=each(1, -1))
-    yield f(each([1, 2.5], [const(2, "int64"), 3], [0.1, d.to("float64").x([])], [[d.x([]), 1], [2, 3]], []))
+    yield f(each([1, 2.5], [[d.x([]), 1], [2, 3]], []))
     yield f([[1, 2], [3, 4]], axis=1)
     yield f(d.x([2, 3]), axis=each(0, 1))
     yield f([d.x([2]), d.x([3])]).rejects("values")
     yield f([d.x([2]), d.x([2])], axis=2).rejects("axis")
     yield f([d.x([2])])
+    # Variables, as in a list an NDArray keeps a dtype that NumPy's array loses: see docs/api.md.
+    yield f(each([variable(const(2, "int64")), 3], [0.1, variable(d.to("float64").x([]))]))
 
 
 @cases("split", ANY)
@@ -226,6 +228,8 @@ def meshgrid(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2]), d.x([3]), d.x([4]), indexing=each("xy", "ij"))
     yield f(each([1, 2, 3], d.x([2, 2])))
     yield f(d.x([2]), d.x([3]), indexing="ji").rejects("indexing")
+    yield f(d.x([2]), d.x([1]), d.x([]), d.x([2]), d.x([3]))
+    yield f(d.x([2]), None, d.x([3])).rejects("x2")
 
 
 @cases("bitcast")

@@ -4,6 +4,7 @@ from typing import Any
 
 from gradgap.api.table import absent, equivalent, function, rule
 from gradgap.compiler.public.arguments import loose_tensor
+from gradgap.compiler.public.lists import separately
 from gradgap.compiler.signature import (
     BOOL,
     DTYPE,
@@ -27,7 +28,7 @@ absent(
 )
 
 function("tf.shape", "tf.size", "tf.rank", input=SPARSE | TENSOR, sees=Sight.NOTHING)
-function("tf.shape_n", "tf.identity_n", input=TENSORS)
+function("tf.shape_n", input=TENSORS)
 function(
     "tf.identity",
     "tf.reshape",
@@ -148,3 +149,8 @@ def one_hot(indices: Any, depth: Any, on_value: Any, off_value: Any, axis: int |
     if (on_value is None or off_value is None) and result.dtype in (tf.bool, tf.string):
         raise ValueError("dtype must be a number's, unless on_value and off_value are both given")
     return result
+
+
+@rule("tf.identity_n", "each item keeps its own dtype", input=TENSORS)
+def identity_n(input: Any) -> Any:
+    return tf.identity_n(separately(input))

@@ -4,7 +4,7 @@ from typing import Any
 
 from gradgap.api.table import function, rule, shared
 from gradgap.compiler import ir
-from gradgap.compiler.public.lists import for_each, for_range, present
+from gradgap.compiler.public.lists import for_each, for_range, present, separately
 from gradgap.compiler.signature import INT, NONE, SPARSE, TENSOR, TENSORS, TEXT, Sight, choice
 from gradgap.compiler.trace.numbers import Number
 from gradgap.compiler.trace.symbols import is_symbol
@@ -31,7 +31,7 @@ _LOOPS = "Python loops over the list"
 def global_norm(t_list: Any) -> Any:
     if not is_symbol(t_list):
         return tf.linalg.global_norm(t_list)
-    tensors = present(t_list)
+    tensors = present(separately(t_list))
     if not tensors:
         return tf.constant(0.0)
     halves = tf.raw_ops.Pack(values=for_range(len(tensors), lambda index: tf.nn.l2_loss(tensors[index])))
@@ -46,6 +46,7 @@ def global_norm(t_list: Any) -> Any:
     sees=Sight.NOTHING,
 )
 def clip_by_global_norm(t_list: Any, clip_norm: Any, use_norm: Any) -> Any:
+    t_list = separately(t_list)
     norm = tf.linalg.global_norm(t_list) if use_norm is None else tf.convert_to_tensor(use_norm)
     limit = tf.convert_to_tensor(clip_norm, norm.dtype)
     # The last term makes every result NaN when the norm is infinite.
@@ -58,7 +59,7 @@ def _scale_each(tensors: Any, scale: Any) -> Any:
     """A function of its own, so that the scale is worked out before the loop."""
     if not tensors:
         return []
-    return for_each(tensors, lambda each: each * tf.cast(scale, each.dtype))
+    return for_each(separately(tensors), lambda each: each * tf.cast(scale, each.dtype))
 
 
 @rule("tf.Assert", "the exception shows the arguments, so the data need no op", data=TENSORS, summarize=INT)

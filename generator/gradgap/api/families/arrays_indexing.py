@@ -98,8 +98,9 @@ def meshgrid(
     vectors = [x1, x2, x3, x4, x5]
     while vectors[-1] is None:
         vectors.pop()
-    if any(each is None for each in vectors):
-        raise ValueError("x1 to x5 must be given in order, with no null between them")
+    for position, vector in enumerate(vectors, 1):
+        if vector is None:
+            raise ValueError(f"x{position} must not be null when a later vector is given")
     return _grids([tf.convert_to_tensor(each) for each in vectors], indexing)
 
 
