@@ -10,8 +10,6 @@ _DOMAINS: dict[str, Interval] = {
     **dict.fromkeys(("ndtri", "erfcinv"), (0.2, 0.8)),
     **dict.fromkeys(("sqrt", "rsqrt", "pow", "xlog1py", "lbeta"), POSITIVE),
 }
-_STEP = "the function is a step there"
-_NO_CONJUGATE = "Python's gradient for complex inputs lacks a conjugate"
 
 
 def _x(f: Fn, d: Draw, shape: list[int]) -> Input:
@@ -27,8 +25,14 @@ def unary(f: Fn, d: Draw) -> Calls:
     yield f(_x(f, d, [2, 3]))
     yield f(float(_x(f, d, []).array))
     first = {"softplus": "features", **dict.fromkeys(("real", "imag", "angle"), "input")}
-    if f.name != "tf.math.imag":
+    if f.name not in ("tf.math.imag", "tf.math.reciprocal_no_nan"):
         yield f(const(["text"])).rejects(first.get(f.name.rpartition(".")[2], "x"))
+
+
+@cases("math.reciprocal_no_nan")
+def of_zero(f: Fn, d: Draw) -> Calls:
+    yield f(fixed(d.of([0, 2])))
+    yield f(d.ints([2], 1, 3)).rejects("x")
 
 
 @cases("abs sign round math.conj math.real math.imag", "int32")
@@ -171,7 +175,7 @@ def ranges(f: Fn, d: Draw) -> Calls:
     yield f(0, fixed(const(1, "float64")), 0.3)
     yield f(fixed(const(3.7)), dtype=dt.int32)
     yield f(0, 5, each(0, -1)).rejects("delta")
-    yield f(each(-1, [3], const(3, "uint8"))).rejects("start")
+    yield f(each(-1, [3, 4], const(3, "uint8"))).rejects("start")
     yield f(2.5, dtype=dt.int32).rejects("start")
 
 
@@ -185,10 +189,3 @@ def evenly_spaced(f: Fn, d: Draw) -> Calls:
     yield f(0, 1.5, 4).rejects("stop")
     yield f(0.0, 1.0, each(-1, 2.0)).rejects("num")
     yield f(0.0, 1.0, 3, axis=1).rejects("axis")
-
-
-@cases("math.sobol_sample")
-def sobol(f: Fn, d: Draw) -> Calls:
-    yield f(2, each(5, const(3)))
-    yield f(3, 4, skip=each(7, const(2)), dtype=dt.float64)
-    yield f(0, 4).rejects("dim")

@@ -144,7 +144,7 @@ def from_lu(f: Fn, d: Draw) -> Calls:
 
 
 def _diagonals(d: Draw, batch: list[int]) -> Input:
-    return d.of(d.array([*batch, 3, 4]) + [[0], [5], [0]])
+    return d.of(d.array([*batch, 3, 4]) + np.array([[0], [5], [0]]))
 
 
 @cases("linalg.tridiagonal_solve linalg.tridiagonal_matmul", _ALL)

@@ -95,7 +95,12 @@ def identities(f: Fn, d: Draw) -> Calls:
 def norms(f: Fn, d: Draw) -> Calls:
     infinity = float("inf")
     yield f(d.x([2, 3]), ord=each("euclidean", 1, 3))
-    yield f(d.x([3, 2, 2]), ord=2, axis=(-1, 0), keepdims=True)
+    spectral = f(d.x([3, 2, 2]), ord=2, axis=(-1, 0), keepdims=True)
+    yield (
+        spectral.wrong_derivative("Python's second derivative of a complex SVD is wrong", 2)
+        if d.is_complex
+        else spectral
+    )
     yield f(d.x([2, 3]), ord=each(2, 1, infinity, 0.3), axis=-1, keepdims=True)
     yield f(d.x([2, 3, 2]), ord=each("fro", "euclidean", 1, 2, infinity), axis=[2, 1])
     yield f(d.x([2, 3]), ord=each(1, infinity), axis=(0, 1), keepdims=True)

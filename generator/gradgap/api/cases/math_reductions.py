@@ -2,11 +2,19 @@
 
 from math import inf
 
-from gradgap.api.cases.builder import Calls, Draw, Fn, Input, cases, const, dt, each, fixed
+from gradgap.api.cases.builder import Call, Calls, Draw, Fn, Input, cases, const, dt, each, fixed
 from gradgap.cases.draw import POSITIVE
 
 _TIE = "at a tie Python shares the gradient"
 _BY_ZERO = "Python's gradient divides by a factor that is zero"
+_EMPTY = "Python's gradient divides by the size of an empty segment"
+_NO_CONJUGATE = "Python's gradient for complex inputs lacks a conjugate"
+_WRONG_FROM_ORDER = {"tf.math.cumprod": 1, "tf.math.reduce_euclidean_norm": 1, "tf.reduce_prod": 2}
+
+
+def _marked(f: Fn, d: Draw, call: Call) -> Call:
+    order = d.is_complex and _WRONG_FROM_ORDER.get(f.name)
+    return call.wrong_derivative(_NO_CONJUGATE, order) if order else call
 
 
 def _x(f: Fn, d: Draw, shape: list[int]) -> Input:
@@ -20,7 +28,7 @@ def _x(f: Fn, d: Draw, shape: list[int]) -> Input:
 @cases("math.reduce_variance math.reduce_std math.reduce_euclidean_norm", "float32 complex128")
 @cases("math.count_nonzero", "float32 bool string")
 def reductions(f: Fn, d: Draw) -> Calls:
-    yield f(_x(f, d, [2, 3, 2]), axis=1)
+    yield _marked(f, d, f(_x(f, d, [2, 3, 2]), axis=1))
     yield f(_x(f, d, [2, 3]), keepdims=each(True, False))
     yield f(_x(f, d, [2, 3, 2]), axis=[0, -1], keepdims=True)
     yield f(_x(f, d, [2, 3]), axis=const([-1]))
@@ -74,7 +82,7 @@ def positions(f: Fn, d: Draw) -> Calls:
 @cases("cumsum math.cumprod", "float32 int32 complex128")
 @cases("math.cumulative_logsumexp", "float32 float64")
 def scans(f: Fn, d: Draw) -> Calls:
-    yield f(d.x([3, 2]))
+    yield _marked(f, d, f(d.x([3, 2])))
     yield f(d.x([2, 3]), axis=const(-1), reverse=True)
     # The first item is then minus infinity for cumulative_logsumexp, which has no slope.
     x = fixed(d.x([2, 3])) if f.name.endswith("logsumexp") else d.x([2, 3])
@@ -90,7 +98,8 @@ def with_a_zero(f: Fn, d: Draw) -> Calls:
 @cases("math.segment_sum math.segment_prod math.segment_mean", "float32 float64")
 @cases("math.segment_max math.segment_min", "float32 int32")
 def sorted_segments(f: Fn, d: Draw) -> Calls:
-    yield f(_x(f, d, [5, 2]), const([0, 0, 2, 2, 3]))
+    with_a_gap = f(_x(f, d, [5, 2]), const([0, 0, 2, 2, 3]))
+    yield with_a_gap if f.name.endswith(("sum", "prod")) else with_a_gap.wrong_derivative(_EMPTY, 2)
     yield f(_x(f, d, [3]), [0, 1, 1])
     yield f(_x(f, d, [3]), each([1, 0, 1], [0, 1])).rejects("segment_ids")
 

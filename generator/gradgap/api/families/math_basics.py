@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gradgap.api.table import equivalent, function, rule, shared
+from gradgap.api.table import absent, equivalent, function, rule, shared
 from gradgap.compiler.public.dtypes import DTypeSymbol
 from gradgap.compiler.signature import BOOL, DTYPE, FLOAT, INT, INTS, SPARSE, TENSOR, TENSORS, Sight
 from gradgap.compiler.trace.constants import convert, shared_dtype
@@ -14,27 +14,41 @@ from gradgap.model.op_def import FLOATS
 from gradgap.sources.tf_private import tf
 
 _RANGE_DTYPES = (tf.float64, tf.float32, tf.int64, tf.int32)  # widest first
-_REAL_DTYPES = (*FLOATS, *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)))
+_INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 _HORNER_STEPS, _HORNER_ROUNDS = 4, 8
 
 function("tf.cumsum", "tf.math.cumprod", "tf.math.cumulative_logsumexp", axis=TENSOR)
 function("tf.math.count_nonzero", keepdims=BOOL, sees=Sight.NOTHING)
 function("tf.linspace", axis=INT, sees=Sight.NOTHING)
-function("tf.math.sobol_sample", skip=TENSOR)
+absent("the native library that the bindings load has no kernel for SobolSample", "tf.math.sobol_sample")
 function("tf.math.unsorted_segment_mean", "tf.math.unsorted_segment_sqrt_n", sees=Sight.NOTHING)
 function("tf.math.angle", sees=Sight.NOTHING)
 function("tf.abs", "tf.sign", "tf.sqrt")
 function("tf.cast", x=SPARSE, sees=Sight.NOTHING)
 
 
-def _on_sparse_values(name: str) -> None:
+def _sparse_overload(name: str) -> None:
     @rule(f"tf.{name}", "Python finds the sparse version by dispatch", x=SPARSE, sees=Sight.NOTHING)
-    def _sparse(x: Any) -> Any:
+    def _on_values(x: Any) -> Any:
         return tf.SparseTensor(x.indices, getattr(tf, name)(x.values), x.dense_shape)
 
 
+def _skipping_empty_segments(name: str) -> None:
+    @rule(
+        f"tf.math.{name}",
+        "Python's gradient divides by the size of an empty segment",
+        corrects="at second order when a segment is empty",
+    )
+    def _reduced(data: Any, segment_ids: Any) -> Any:
+        result = getattr(tf.math, name)(data, segment_ids)
+        sizes = tf.math.segment_sum(tf.ones_like(segment_ids, tf.int32), segment_ids)
+        return tf.raw_ops.Select(condition=sizes > 0, x=result, y=tf.stop_gradient(result))
+
+
 for _name in ("abs", "sign", "sqrt"):
-    _on_sparse_values(_name)
+    _sparse_overload(_name)
+for _name in ("segment_max", "segment_mean", "segment_min"):
+    _skipping_empty_segments(_name)
 
 
 def _is_among(dtype: Any, names: list[str]) -> bool:
@@ -146,7 +160,7 @@ def _extremes(dtype: Any) -> tuple[int, int]:
 
 def _nearest_within(limit: int, dtype: Any) -> int | float:
     """The value of the dtype that is nearest to the limit, on the side of zero."""
-    if dtype.is_integer or limit == 0:
+    if dtype.is_integer:
         return limit
     kind = dtype.as_numpy_dtype
     nearest = kind(float(limit))
@@ -154,11 +168,11 @@ def _nearest_within(limit: int, dtype: Any) -> int | float:
 
 
 @cache
-def _sources_by_limits(target: str) -> dict[tuple[int | float, ...], list[str]]:
+def _sources_by_limits(target: str, sources: tuple[str, ...]) -> dict[tuple[int | float, ...], list[str]]:
     """The dtypes that can overflow the target, by the limits to clip them to."""
     groups: dict[tuple[int | float, ...], list[str]] = {}
     low, high = _extremes(tf.as_dtype(target))
-    for name in _REAL_DTYPES:
+    for name in sources:
         least, most = _extremes(source := tf.as_dtype(name))
         if least < low or most > high:
             limits = tuple(_nearest_within(each, source) for each in (max(least, low), min(most, high)))
@@ -166,16 +180,23 @@ def _sources_by_limits(target: str) -> dict[tuple[int | float, ...], list[str]]:
     return groups
 
 
-@shared()
-def clipped_to_fit(value: Any, dtype: Any) -> Any:
+def _clipped(value: Any, dtype: Any, sources: tuple[str, ...]) -> Any:
     value = tf.convert_to_tensor(value)
-    for target in _REAL_DTYPES:
-        if groups := dtype == tf.as_dtype(target) and _sources_by_limits(target):
-            for (low, high), sources in groups.items():
-                if _is_among(value.dtype, sources):
-                    return tf.raw_ops.ClipByValue(t=value, clip_value_min=low, clip_value_max=high)
-            break
+    target = next((each for each in (*FLOATS, *_INTEGERS) if dtype == tf.as_dtype(each)), "float64")
+    for (low, high), names in _sources_by_limits(target, sources).items():
+        if _is_among(value.dtype, names):
+            return tf.raw_ops.ClipByValue(t=value, clip_value_min=low, clip_value_max=high)
     return value
+
+
+@shared()
+def integers_within(value: Any, dtype: Any) -> Any:
+    return _clipped(value, dtype, _INTEGERS)
+
+
+@shared()
+def floats_within(value: Any, dtype: Any) -> Any:
+    return _clipped(value, dtype, tuple(FLOATS))
 
 
 @rule("tf.saturate_cast", "Python works out the limits with NumPy, which would fork for each pair of dtypes")
@@ -188,6 +209,7 @@ def _saturate_cast(value: Any, dtype: Any) -> Any:
     if value.dtype.is_quantized or dtype.is_quantized:
         raise Unsupported("it casts a quantized dtype")
     if value.dtype.is_complex and dtype.is_complex:
-        parts = [clipped_to_fit(part(value), dtype.real_dtype) for part in (tf.math.real, tf.math.imag)]
+        parts = [floats_within(part(value), dtype.real_dtype) for part in (tf.math.real, tf.math.imag)]
         return tf.cast(tf.complex(*parts), dtype)
-    return tf.cast(clipped_to_fit(tf.math.real(value), dtype.real_dtype), dtype)
+    within = integers_within if value.dtype.is_integer else floats_within
+    return tf.cast(within(tf.math.real(value), dtype.real_dtype), dtype)

@@ -13,7 +13,7 @@ from gradgap.compiler.public.lists import for_range
 from gradgap.compiler.public.tracer import LONGEST
 from gradgap.compiler.signature import BOOL, DTYPE, INT, INTS, TENSOR, TENSORS, TEXT, Sight
 from gradgap.compiler.trace.numbers import Number
-from gradgap.compiler.trace.paths import Unsupported, decide
+from gradgap.compiler.trace.paths import Unsupported
 from gradgap.compiler.trace.sequences import Items, Text, string_node
 from gradgap.compiler.trace.symbols import text_node
 from gradgap.sources.tf_private import tf
@@ -49,7 +49,7 @@ def _matmul(
 
 @shared(transpose_a=BOOL, transpose_b=BOOL)
 def product(a: Any, b: Any, transpose_a: bool, transpose_b: bool) -> Any:
-    if a.shape.is_fully_defined() and a.shape.rank == 2 and b.shape.rank == 2:
+    if a.dtype != b.dtype or (a.shape.is_fully_defined() and a.shape.rank == 2 and b.shape.rank == 2):
         return matrix_product(a, b, transpose_a, transpose_b)
     a, b = tf.math.conj(a) if transpose_a else a, tf.math.conj(b) if transpose_b else b
     return tf.raw_ops.BatchMatMulV2(x=a, y=b, adj_x=transpose_a, adj_y=transpose_b)
@@ -58,9 +58,11 @@ def product(a: Any, b: Any, transpose_a: bool, transpose_b: bool) -> Any:
 @shared(transpose_a=BOOL, transpose_b=BOOL)
 def matrix_product(a: Any, b: Any, transpose_a: bool, transpose_b: bool) -> Any:
     a, b = tf.convert_to_tensor(a), tf.convert_to_tensor(b)
-    is_mixed = a.dtype != b.dtype and (a.dtype == tf.bfloat16 or b.dtype == tf.bfloat16)
-    op = tf.raw_ops.SparseMatMul if is_mixed else tf.raw_ops.MatMul
-    return op(a=a, b=b, transpose_a=transpose_a, transpose_b=transpose_b)
+    if a.dtype != b.dtype:
+        if not all(each.dtype in (tf.float32, tf.bfloat16) for each in (a, b)):
+            raise TypeError("b must have the dtype of a")
+        a, b = tf.cast(a, tf.float32), tf.cast(b, tf.float32)
+    return tf.raw_ops.MatMul(a=a, b=b, transpose_a=transpose_a, transpose_b=transpose_b)
 
 
 @shared(transpose_a=BOOL, transpose_b=BOOL, output_type=DTYPE)
@@ -101,7 +103,12 @@ def contracted(a: Any, b: Any, count: Any) -> Any:
     return tf.reshape(tf.raw_ops.MatMul(a=tf.reshape(a, sizes[:2]), b=tf.reshape(b, sizes[2:])), shape)
 
 
-@rule("tf.tensordot", "Python would fork for each subset of the axes", axes=INT | TENSOR, sees=Sight.SIZES)
+@rule(
+    "tf.tensordot",
+    "Python would fork for each subset of the axes",
+    axes=INT | TENSORS | TENSOR,
+    sees=Sight.SIZES,
+)
 def _tensordot(a: Any, b: Any, axes: Any) -> Any:
     a, b = tf.convert_to_tensor(a), tf.convert_to_tensor(b)
     if a.dtype != b.dtype:
@@ -110,14 +117,16 @@ def _tensordot(a: Any, b: Any, axes: Any) -> Any:
         if not 0 <= axes <= np.minimum(a.shape.rank, b.shape.rank):
             raise ValueError("axes must be from 0 to the rank of each operand")
         return contracted(a, b, axes)
-    axes = tf.convert_to_tensor(axes, tf.int32)
-    if not 1 <= axes.shape.rank <= 2 or axes.shape[0] != 2:
+    if not isinstance(axes, list):
+        return tf.tensordot(a, b, axes)
+    if len(axes) != 2 or axes[0].shape.rank > 1 or axes[0].shape != axes[1].shape:
         raise ValueError("axes must be an integer, two integers, or two lists of one length")
-    if not decide(ir.primitive("has_static_value", "bool", axes.node)):
-        raise Unsupported("its axes are known only when the graph runs")
-    both = _integers(axes)
-    count = len(both) // 2
-    return contracted(with_axes_moved(a, both[:count], False), with_axes_moved(b, both[count:], True), count)
+    if axes[0].shape.num_elements() == 0:
+        return contracted(a, b, 0)
+    if axes[0].dtype != tf.int32 or axes[1].dtype != tf.int32:
+        raise TypeError("axes must hold integers")
+    of_a, of_b = _integers(axes[0]), _integers(axes[1])
+    return contracted(with_axes_moved(a, of_a, False), with_axes_moved(b, of_b, True), len(of_a))
 
 
 def _text(value: str) -> Text:
