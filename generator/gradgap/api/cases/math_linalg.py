@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gradgap.api.cases.builder import Calls, Draw, Fn, Input, cases, const, dt, each, fixed
+from gradgap.api.cases.builder import Call, Calls, Draw, Fn, Input, cases, const, dt, each, fixed
 
 _ALL = "float64 float32 complex128"
+_NO_CONJUGATE = "Python's gradient for complex inputs lacks a conjugate"
+_PHASE = "the kernel picks each vector's phase, which the gradient takes to be free"
 
 
 def _dominant(d: Draw, shape: list[int]) -> NDArray[Any]:
@@ -26,6 +28,10 @@ def _definite(d: Draw, shape: list[int]) -> Input:
     return d.of((matrix + matrix.conj().swapaxes(-1, -2)) / 2)
 
 
+def _corrected(d: Draw, call: Call, order: int = 1) -> Call:
+    return call.wrong_derivative(_NO_CONJUGATE, order) if d.is_complex else call
+
+
 def _first(f: Fn) -> str:
     name = f.name.rpartition(".")[2]
     return "tensor" if name.startswith(("eig", "svd")) else "matrix" if name == "logdet" else "input"
@@ -33,7 +39,8 @@ def _first(f: Fn) -> str:
 
 @cases("linalg.det linalg.slogdet linalg.inv linalg.sqrtm linalg.expm linalg.lu", _ALL)
 def of_a_square(f: Fn, d: Draw) -> Calls:
-    yield f(_regular(d, [2, 3, 3]))
+    call = f(d.of(_dominant(d, [2, 3, 3]) / 2))
+    yield _corrected(d, call) if f.name.endswith(("det", "sqrtm")) else call
     yield f([[2.0, 1.0], [0.5, 3.0]])
     yield f(fixed(d.x([0, 2, 2])))
     yield f(each(d.x([2, 3]), d.x([2]), d.ints([2, 2], 1, 9))).rejects("input")
@@ -41,7 +48,8 @@ def of_a_square(f: Fn, d: Draw) -> Calls:
 
 @cases("linalg.cholesky linalg.logdet linalg.eigh linalg.eigvalsh", _ALL)
 def of_a_definite(f: Fn, d: Draw) -> Calls:
-    yield f(_definite(d, [2, 3, 3]))
+    call = f(_definite(d, [2, 3, 3]))
+    yield call.stands(_PHASE) if d.is_complex and f.name.endswith("eigh") else call
     yield f([[2.0, 1.0], [1.0, 3.0]])
     yield f(d.x([2, 3])).rejects(_first(f))
 
@@ -63,30 +71,37 @@ def logarithm(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 2], dtype="float32")).rejects("input")
 
 
-@cases("linalg.expm", "float64")
+@cases("linalg.expm", "float64 float32")
 def exponential(f: Fn, d: Draw) -> Calls:
-    yield f(d.of([1e-3 * d.array([2, 2]), [[0, 30], [-30, -1]], np.zeros([2, 2])]))
+    yield f(fixed(_regular(d, [2, 5, 5])))
+    yield f(d.of([1e-3 * d.array([2, 2]), [[0, 22], [-22, -1]], np.zeros([2, 2])]))
     yield f(fixed(d.of([[[1, inf], [0, 1]], [[1, 0], [0, 1]]])))
     yield f(fixed(d.x([0, 0])))
 
 
 @cases("eig eigvals", _ALL)
 def general_eigenvalues(f: Fn, d: Draw) -> Calls:
-    yield f(_regular(d, [2, 3, 3]))
+    # In a larger real matrix, the order of the eigenvalues may change with the least nudge.
+    call = f(_regular(d, [2, 2, 2]))
+    yield call.stands(_PHASE) if d.is_complex and f.name == "tf.eig" else call
+    yield f(fixed(_regular(d, [3, 3])))
+    yield f(d.of([[0, -1], [4, 0]])).differentiates()
     yield f(each(d.x([2, 3]), d.ints([2, 2], 1, 9))).rejects("tensor")
 
 
 @cases("linalg.qr linalg.svd", _ALL)
 def factors(f: Fn, d: Draw) -> Calls:
-    yield f(_regular(d, [2, 3, 2]))
+    call = f(_regular(d, [2, 3, 2]))
+    # Complex singular vectors have any phase.
+    yield _corrected(d, call.differentiates(0), 2) if d.is_complex and f.name.endswith("svd") else call
     yield f(_regular(d, [2, 3]))
     yield f(fixed(_regular(d, [3, 2])), full_matrices=True)
     yield f(d.x([3])).rejects(_first(f))
 
 
-@cases("linalg.svd", _ALL)
+@cases("linalg.svd")
 def singular_values(f: Fn, d: Draw) -> Calls:
-    yield f(_regular(d, [3, 2]), compute_uv=False)
+    yield f(_regular(d, [3, 2]), compute_uv=False).not_compiled()
 
 
 @cases("linalg.solve linalg.triangular_solve", _ALL)
@@ -149,7 +164,8 @@ def _diagonals(d: Draw, batch: list[int]) -> Input:
 
 @cases("linalg.tridiagonal_solve linalg.tridiagonal_matmul", _ALL)
 def tridiagonal(f: Fn, d: Draw) -> Calls:
-    yield f(_diagonals(d, [2]), d.x([2, 4, 2]))
+    call = f(_diagonals(d, [2]), d.x([2, 4, 2]))
+    yield _corrected(d, call) if f.name.endswith("solve") else call
     yield f(_regular(d, [4, 4]), d.x([4, 1]), "matrix")
     yield f([d.x([4]), d.x([4], (4, 5)), d.x([4])], d.x([4, 1]), diagonals_format="sequence")
     yield f([d.x([4]), d.x([4])], d.x([4, 1]), "sequence").rejects("diagonals")
@@ -160,10 +176,13 @@ def tridiagonal(f: Fn, d: Draw) -> Calls:
 
 @cases("linalg.tridiagonal_solve", "complex128")
 def tridiagonal_options(f: Fn, d: Draw) -> Calls:
-    yield f((d.x([2, 3]), d.x([2, 4], (4, 5)), d.x([2, 3])), d.x([2, 4]), "sequence", conjugate_rhs=True)
-    yield f(_diagonals(d, []), d.x([2, 4]), transpose_rhs=True, conjugate_rhs=each(False, True))
-    yield f(_diagonals(d, []), d.x([4]), partial_pivoting=False)
-    yield f(_diagonals(d, []), d.x([4]), perturb_singular=True)
+    shorter = d.x([2, 3]), d.x([2, 4], (4, 5)), d.x([2, 3])
+    yield _corrected(d, f(shorter, d.x([2, 4]), "sequence", conjugate_rhs=True))
+    yield _corrected(
+        d, f(_diagonals(d, []), d.x([2, 4]), transpose_rhs=True, conjugate_rhs=each(False, True))
+    )
+    yield _corrected(d, f(_diagonals(d, []), d.x([4]), partial_pivoting=False))
+    yield _corrected(d, f(_diagonals(d, []), d.x([4]), perturb_singular=True))
     yield f(_diagonals(d, []), d.x([4]), partial_pivoting=False, perturb_singular=True).rejects(
         "perturb_singular"
     )
@@ -174,10 +193,10 @@ def tridiagonal_options(f: Fn, d: Draw) -> Calls:
 @cases("linalg.eigh_tridiagonal", "float64 float32")
 def tridiagonal_eigenvalues(f: Fn, d: Draw) -> Calls:
     alpha, beta = d.of(0.2 * d.array([3]) + [0, 3, 6]), d.x([2], (0.25, 0.5))
-    yield f(alpha, beta)
+    yield f(alpha, beta).wrong_derivative("Python's gradient disagrees with finite differences")
     yield f(fixed(alpha), fixed(beta), select="i", select_range=(1, 2))
     yield f(fixed(alpha), fixed(beta), select="v", select_range=[1.5, 4.5], tol=1e-15)
-    yield f(d.x([1]), d.x([0]))
+    yield f(fixed(const([2.0])), fixed(const([])))
     yield f(alpha, beta, eigvals_only=False).not_compiled()
     yield f(alpha, d.x([3])).rejects("beta")
     yield f(alpha, beta, select="x").rejects("select")

@@ -71,7 +71,7 @@ def equations(f: Fn, d: Draw) -> Calls:
 @cases("linalg.cross", "float32 int32")
 def cross(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 3]), d.x([2, 3]))
-    yield f([1, 0, 0], d.x([3]))
+    yield f([1.0, 0, 0], d.x([3]))
     yield f(d.x([2]), d.x([2])).rejects("a", "b")
 
 

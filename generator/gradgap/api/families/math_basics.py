@@ -109,7 +109,7 @@ def horner(value: Any, coeffs: Any, x: Any) -> Any:
 def _polyval(coeffs: Any, x: Any) -> Any:
     x, most = tf.convert_to_tensor(x), 1 + _HORNER_STEPS * _HORNER_ROUNDS
     if len(coeffs) > most:
-        raise Unsupported(f"it has more than {most} coefficients")
+        raise Unsupported(f"it was not compiled for more than {most} coefficients")
     if not coeffs:
         return tf.zeros_like(x)
     value = coeffs[0]
@@ -207,7 +207,7 @@ def _saturate_cast(value: Any, dtype: Any) -> Any:
     if not dtype.is_numeric:
         raise TypeError("dtype must be numeric")
     if value.dtype.is_quantized or dtype.is_quantized:
-        raise Unsupported("it casts a quantized dtype")
+        raise Unsupported("it was not compiled for a quantized dtype")
     if value.dtype.is_complex and dtype.is_complex:
         parts = [floats_within(part(value), dtype.real_dtype) for part in (tf.math.real, tf.math.imag)]
         return tf.cast(tf.complex(*parts), dtype)

@@ -25,8 +25,9 @@ from gradgap.sources.tf_private import private_member, tf
 
 _IMPL = "ops.linalg.linalg_impl"
 _FORMATS = choice("compact", "matrix", "sequence")
-_PADE_NORM = 4.0  # up to which the approximant of degree 13 is exact in float64
 _SQUARINGS, _SQUARING_ROUNDS = 4, 6
+# Higham (2005): the degree of the Padé approximant for each precision, and the norm that it is good for.
+_SINGLE, _DOUBLE = (7, 3.925724783138660), (13, 5.371920351148152)
 
 function(
     "tf.eye", num_rows=INT | TENSOR, num_columns=INT | TENSOR, batch_shape=INTS | TENSOR, sees=Sight.NOTHING
@@ -34,6 +35,7 @@ function(
 function("tf.linalg.eigh", returns=("e", "v"))
 function("tf.linalg.lstsq", l2_regularizer=FLOAT | TENSOR, sees=Sight.RANKS)
 function("tf.linalg.pinv", sees=Sight.RANKS)
+helper(f"{_IMPL}._matrix_exp_pade7", sees=Sight.NOTHING)
 helper(f"{_IMPL}._matrix_exp_pade13", sees=Sight.NOTHING)
 helper(
     f"{_IMPL}._tridiagonal_solve_compact_format",
@@ -64,12 +66,15 @@ def _eigvals(tensor: Any) -> Any:
 
 @rule(
     "tf.linalg.svd",
-    "a method has one kind of result, so u and v are null without compute_uv",
+    "a method has one kind of result",
     returns=("s", "u", "v"),
 )
 def _svd(tensor: Any, full_matrices: bool, compute_uv: bool) -> Any:
-    result = tf.linalg.svd(tensor, full_matrices, compute_uv)
-    return result if compute_uv else (result, None, None)
+    if not compute_uv:
+        raise Unsupported(
+            "it was not compiled without u and v: leave compute_uv out, and take the result's s"
+        )
+    return tf.linalg.svd(tensor, full_matrices)
 
 
 def _singular_values(matrix: Any) -> Any:
@@ -146,17 +151,14 @@ def squared_again(matrix: Any, times: Any, done: Any) -> Any:
 @rule("tf.linalg.expm", "Python squares in a tf.while_loop", sees=Sight.NOTHING)
 def _expm(input: Any) -> Any:
     matrix, most = _real_or_complex("input", input), _SQUARINGS * _SQUARING_ROUNDS
-    norm = tf.reduce_max(
-        tf.reduce_sum(tf.abs(tf.stop_gradient(matrix)), -2, keepdims=True), -1, keepdims=True
-    )
-    norm = tf.maximum(tf.cast(norm, tf.float64), _PADE_NORM)
-    is_finite = tf.reduce_all(tf.math.is_finite(norm))
-    times = tf.where(is_finite, tf.math.ceil(tf.math.log(norm / _PADE_NORM) / log(2)), 0.0)
-    tf.debugging.Assert(
-        tf.reduce_all(times <= most), [f"input must have a norm of at most {_PADE_NORM * 2**most:.0f}"]
-    )
-    scaled = tf.where(is_finite, matrix, 0.0) * tf.cast(0.5**times, matrix.dtype)
-    odd, even = private_member(f"{_IMPL}._matrix_exp_pade13")(scaled)
+    degree, limit = _SINGLE if matrix.dtype in (tf.float32, tf.complex64) else _DOUBLE
+    sums = tf.reduce_sum(tf.abs(tf.stop_gradient(matrix)), -2, keepdims=True)
+    excess = tf.maximum(tf.reduce_max(sums, -1, keepdims=True) / limit, 1)
+    is_finite = tf.reduce_all(tf.math.is_finite(sums))
+    times = tf.where(is_finite, tf.floor(tf.math.log(excess) / log(2)), 0)
+    tf.debugging.Assert(tf.reduce_all(times <= most), ["input must have a norm below 1e8"])
+    scaled = tf.where(is_finite, matrix, 0) * tf.cast(0.5**times, matrix.dtype)
+    odd, even = private_member(f"{_IMPL}._matrix_exp_pade{degree}")(scaled)
     result = tf.linalg.solve(even - odd, even + odd)
     for done in range(0, most, _SQUARINGS):
         result = squared_again(result, times, done)
@@ -264,6 +266,7 @@ def _tridiagonal_matmul(diagonals: Any, rhs: Any, diagonals_format: str) -> Any:
 @rule(
     "tf.linalg.eigh_tridiagonal",
     "Python bisects in a tf.while_loop, so this decomposes the whole matrix",
+    corrects="at first order",
     select=choice("a", "i", "v"),
     select_range=INTS | FLOATS,
     tol=FLOAT,
@@ -273,7 +276,7 @@ def _eigh_tridiagonal(
     alpha: Any, beta: Any, eigvals_only: bool, select: str, select_range: Any, tol: Any
 ) -> Any:
     if not eigvals_only:
-        raise Unsupported("it returns eigenvectors too, which tf.linalg.eigh gives")
+        raise Unsupported("it was not compiled for eigenvectors, which tf.linalg.eigh gives")
     values = tridiagonal_eigenvalues(alpha, beta)
     if select == "a":
         return values
@@ -290,6 +293,8 @@ def _eigh_tridiagonal(
 @shared(sees=Sight.RANKS)
 def tridiagonal_eigenvalues(alpha: Any, beta: Any) -> Any:
     alpha, beta = tf.convert_to_tensor(alpha), tf.convert_to_tensor(beta)
+    if alpha.dtype != beta.dtype:
+        raise TypeError("beta must have the dtype of alpha")
     if alpha.shape.rank != 1 or beta.shape.rank != 1:
         raise ValueError("alpha and beta must be vectors")
     tf.debugging.Assert(tf.equal(tf.size(beta), tf.size(alpha) - 1), ["beta must be one shorter than alpha"])

@@ -164,7 +164,7 @@ def einsum_in_turn(operands: Any, output: Any, inputs: Any) -> Any:
             _text("..." + _LETTERS).keeping(both).keeping(_joined(terms[index + 1 :].node) + output + ".")
         )
         result = tf.raw_ops.Einsum(inputs=pair, equation=both + "->" + labels)
-    raise Unsupported(f"it has more than {LONGEST} operands")
+    raise Unsupported(f"it was not compiled for more than {LONGEST} operands")
 
 
 @shared(operands=TEXT, output=TEXT, inputs=TENSORS)
