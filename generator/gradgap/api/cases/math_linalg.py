@@ -28,8 +28,8 @@ def _definite(d: Draw, shape: list[int]) -> Input:
     return d.of((matrix + matrix.conj().swapaxes(-1, -2)) / 2)
 
 
-def _corrected(d: Draw, call: Call, order: int = 1) -> Call:
-    return call.wrong_derivative(_NO_CONJUGATE, order) if d.is_complex else call
+def _corrected(d: Draw, call: Call) -> Call:
+    return call.wrong_derivative(_NO_CONJUGATE) if d.is_complex else call
 
 
 def _first(f: Fn) -> str:
@@ -93,7 +93,7 @@ def general_eigenvalues(f: Fn, d: Draw) -> Calls:
 def factors(f: Fn, d: Draw) -> Calls:
     call = f(_regular(d, [2, 3, 2]))
     # Complex singular vectors have any phase.
-    yield _corrected(d, call.differentiates(0), 2) if d.is_complex and f.name.endswith("svd") else call
+    yield call.differentiates(0) if d.is_complex and f.name.endswith("svd") else call
     yield f(_regular(d, [2, 3]))
     yield f(fixed(_regular(d, [3, 2])), full_matrices=True)
     yield f(d.x([3])).rejects(_first(f))

@@ -97,7 +97,7 @@ def norms(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 3]), ord=each("euclidean", 1, 3))
     spectral = f(d.x([3, 2, 2]), ord=2, axis=(-1, 0), keepdims=True)
     yield (
-        spectral.wrong_derivative("Python's second derivative of a complex SVD is wrong", 2)
+        spectral.wrong_derivative("Python's second derivative is wrong for a complex matrix", 2)
         if d.is_complex
         else spectral
     )
