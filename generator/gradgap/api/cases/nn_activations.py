@@ -103,10 +103,10 @@ def in_top_k(f: Fn, d: Draw) -> Calls:
     yield f(d.ints([5], 0, 3), d.distinct([6, 4]), 2).rejects("targets")
 
 
-@cases("approx_top_k nn.approx_max_k nn.approx_min_k")
+@cases("approx_top_k nn.approx_max_k")
 def approximate_top(f: Fn, d: Draw) -> Calls:
     yield f(d.distinct([2, 6]), 2)
-    yield f(d.distinct([5, 3]), k=2, reduction_dimension=0, recall_target=0.9)
+    yield f(d.distinct([5]), k=3, recall_target=0.9)
     yield f(d.distinct([2, 3]), 4).rejects("k")
 
 

@@ -3,22 +3,24 @@
 from collections.abc import Callable
 from typing import Any
 
-from gradgap.api.table import equivalent, function, rule
+from gradgap.api.table import absent, equivalent, function, rule, shared
 from gradgap.compiler import ir
 from gradgap.compiler.public.lists import TensorList, for_range, present
-from gradgap.compiler.signature import FLOAT, INT, INTS, TENSOR, TENSORS, Sight, choice
+from gradgap.compiler.signature import FLOAT, INT, INTS, NONE, TENSOR, TENSORS, Sight, choice, unopened
 from gradgap.compiler.trace.tensors import TracedTensor
 from gradgap.sources.tf_private import tf
 
+_NOISE_SHAPE = NONE | INTS | TENSORS | TENSOR
 _BIAS_LAYOUTS = choice("N...C", "NC...", "N..C", "NC..", "NC", "NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW")
 
 function("tf.nn.relu6", "tf.nn.gelu", "tf.nn.crelu", "tf.nn.zero_fraction", sees=Sight.NOTHING)
 function("tf.nn.leaky_relu", alpha=FLOAT, sees=Sight.NOTHING)
 function("tf.nn.softmax", "tf.nn.log_softmax", axis=INT, sees=Sight.RANKS)
 function("tf.nn.bias_add", data_format=_BIAS_LAYOUTS, sees=Sight.NOTHING)
-function("tf.nn.dropout", rate=FLOAT | TENSOR, noise_shape=INTS | TENSORS | TENSOR, sees=Sight.RANKS)
+function("tf.nn.dropout", rate=FLOAT | TENSOR, noise_shape=unopened(_NOISE_SHAPE), sees=Sight.RANKS)
 function("tf.nn.top_k", "tf.nn.in_top_k", k=TENSOR, sees=Sight.NOTHING)
-function("tf.nn.approx_max_k", "tf.nn.approx_min_k", k=INT, recall_target=FLOAT, sees=Sight.NOTHING)
+function("tf.nn.approx_max_k", k=INT, recall_target=FLOAT, sees=Sight.NOTHING)
+absent("on a CPU it runs only under XLA", "tf.nn.approx_min_k")
 
 
 @equivalent("ops.nn_ops._wrap_2d_function")
@@ -67,10 +69,15 @@ def _silu(features: Any, beta: Any) -> Any:
 @equivalent("ops.nn_ops._get_noise_shape")
 def _noise_shape(x: Any, noise_shape: Any) -> Any:
     """Python goes through the static sizes, to fill in each None with that of x."""
+    return _filled_in(x, noise_shape)
+
+
+@shared(noise_shape=_NOISE_SHAPE, sees=Sight.RANKS)
+def _filled_in(x: Any, noise_shape: Any) -> Any:
     if noise_shape is None:
         return tf.shape(x)
     if not isinstance(noise_shape, TensorList) or len(present(noise_shape)) == len(noise_shape):
-        return noise_shape
+        return tf.convert_to_tensor(noise_shape, dtype_hint=tf.int32)
     if len(noise_shape) != x.shape.rank:
         raise ValueError("noise_shape must have a size for each axis of x when one of them is null")
 
@@ -80,4 +87,4 @@ def _noise_shape(x: Any, noise_shape: Any) -> Any:
             ir.select(ir.primitive("is_none", "bool", given), own.node, given), own.dtype_node
         )
 
-    return for_range(len(noise_shape), size)
+    return tf.stack(for_range(len(noise_shape), size))

@@ -1,6 +1,5 @@
 """tf.nn: convolutions and their transposes."""
 
-from collections.abc import Callable
 from typing import Any
 
 from gradgap.api.families.nn_windows import (
@@ -15,7 +14,7 @@ from gradgap.api.families.nn_windows import (
     padding_attributes,
 )
 from gradgap.api.table import function, rule, shared
-from gradgap.compiler.signature import BOOL, INT, INTS, TEXT, Sight, choice
+from gradgap.compiler.signature import BOOL, INT, INTS, TEXT, Sight, choice, unopened
 from gradgap.sources.tf_private import tf
 
 _FORKS_ON_RANK = "Python forks on each rank"
@@ -43,41 +42,33 @@ function(
 )
 
 
-def _over_batch_axes(convolve: Callable[[Any], Any], x: Any, inner_rank: Any) -> Any:
-    """The ops take one batch axis."""
+@shared(inner_rank=INT, sees=Sight.RANKS)
+def _with_one_batch_axis(x: Any, inner_rank: Any) -> Any:
     if x.shape.rank <= inner_rank + 1:
-        return convolve(x)
-    shape = tf.shape(x)
-    result = convolve(tf.reshape(x, tf.concat([[-1], shape[-inner_rank:]], 0)))
-    return tf.reshape(result, tf.concat([shape[:-inner_rank], tf.shape(result)[1:]], 0))
+        return x
+    return tf.reshape(x, tf.concat([[-1], tf.shape(x)[-inner_rank:]], 0))
 
 
-@shared(strides=INTS, padding=TEXT, pairs=INTS, layout=TEXT, dilations=INTS, sees=Sight.RANKS)
-def _planar(x: Any, filters: Any, strides: Any, padding: Any, pairs: Any, layout: Any, dilations: Any) -> Any:
-    attributes = {"strides": strides, "padding": padding, "data_format": layout, "dilations": dilations}
-    return _over_batch_axes(
-        lambda images: tf.raw_ops.Conv2D(input=images, filter=filters, explicit_paddings=pairs, **attributes),
-        x,
-        3,
-    )
-
-
-@shared(strides=INTS, padding=TEXT, layout=TEXT, dilations=INTS, sees=Sight.RANKS)
-def _solid(x: Any, filters: Any, strides: Any, padding: Any, layout: Any, dilations: Any) -> Any:
-    attributes = {"strides": strides, "padding": padding, "data_format": layout, "dilations": dilations}
-    return _over_batch_axes(
-        lambda volumes: tf.raw_ops.Conv3D(input=volumes, filter=filters, **attributes), x, 4
-    )
+@shared(inner_rank=INT, sees=Sight.RANKS)
+def _with_batch_axes(result: Any, x: Any, inner_rank: Any) -> Any:
+    if x.shape.rank <= inner_rank + 1:
+        return result
+    return tf.reshape(result, tf.concat([tf.shape(x)[:-inner_rank], tf.shape(result)[1:]], 0))
 
 
 @rule("tf.nn.conv2d", _FORKS_ON_RANK, sees=Sight.RANKS, **_PADDED)
 def _conv2d(input: Any, filters: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    kind, pairs = padding_attributes(padding)
-    channels = 1 if has_channels_first(data_format) else 3
-    strides, dilations = (for_every_axis(each, 2, channels) for each in (strides, dilations))
-    return _planar(
-        input, filters, strides, kind, pairs, "NHWC" if data_format is None else data_format, dilations
+    (kind, pairs), is_first = padding_attributes(padding), has_channels_first(data_format)
+    images = tf.raw_ops.Conv2D(
+        input=_with_one_batch_axis(input, 3),
+        filter=filters,
+        strides=for_every_axis(strides, 2, is_first),
+        padding=kind,
+        explicit_paddings=pairs,
+        data_format=data_format,
+        dilations=for_every_axis(dilations, 2, is_first),
     )
+    return _with_batch_axes(images, input, 3)
 
 
 @rule(
@@ -92,10 +83,11 @@ def _conv2d(input: Any, filters: Any, strides: Any, padding: Any, data_format: A
 def _conv1d(input: Any, filters: Any, stride: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
     if data_format not in (None, "NWC", "NHWC", "NCW", "NCHW"):
         raise ValueError("data_format must be NWC or NCW")
-    layout, channels, height = ("NCHW", 1, -2) if data_format in ("NCW", "NCHW") else ("NHWC", 2, -3)
-    stride, dilations = ([1] + for_every_axis(each, 1, channels) for each in (stride, dilations))  # noqa: RUF005
-    rows = _planar(
-        tf.expand_dims(input, height), tf.expand_dims(filters, 0), stride, padding, [], layout, dilations
+    is_first = data_format in ("NCW", "NCHW")
+    layout, height = ("NCHW", -2) if is_first else ("NHWC", -3)
+    stride, dilations = ([1] + for_every_axis(each, 1, is_first) for each in (stride, dilations))  # noqa: RUF005
+    rows = tf.nn.conv2d(
+        tf.expand_dims(input, height), tf.expand_dims(filters, 0), stride, padding, layout, dilations
     )
     return tf.squeeze(rows, [height])
 
@@ -109,59 +101,43 @@ def _conv1d(input: Any, filters: Any, stride: Any, padding: Any, data_format: An
     dilations=INTS,
     sees=Sight.RANKS,
 )
-def _conv3d(input: Any, filters: Any, strides: Any, padding: Any, data_format: Any, dilations: Any) -> Any:
-    layout = "NDHWC" if data_format is None else data_format
-    return _solid(input, filters, strides, padding, layout, [1] * 5 if dilations is None else dilations)
+def _conv3d(input: Any, filters: Any, **attributes: Any) -> Any:
+    volumes = tf.raw_ops.Conv3D(input=_with_one_batch_axis(input, 4), filter=filters, **attributes)
+    return _with_batch_axes(volumes, input, 4)
 
 
-@shared(strides=INTS, padding=TEXT, layout=LAYOUT, channels_first=BOOL, sees=Sight.RANKS)
-def _undilated(x: Any, filters: Any, strides: Any, padding: Any, layout: Any, channels_first: bool) -> Any:
-    if filters.shape.rank == 3:
-        return tf.nn.conv1d(x, filters, strides, padding, layout)
-    if filters.shape.rank == 4:
-        return tf.nn.conv2d(x, filters, strides, padding, layout)
-    if filters.shape.rank == 5:
-        return tf.nn.conv3d(
-            x, filters, for_every_axis(strides, 3, 1 if channels_first else 4), padding, layout
-        )
-    raise ValueError("filters must have rank 3, 4 or 5")
+@shared(strides=INTS, padding=TEXT, layout=unopened(LAYOUT), sees=Sight.RANKS)
+def _undilated(x: Any, filters: Any, strides: Any, padding: Any, layout: Any) -> Any:
+    rank = filters.shape.rank
+    convolve = tf.nn.conv1d if rank == 3 else tf.nn.conv2d if rank == 4 else tf.nn.conv3d
+    return convolve(x, filters, strides, padding, layout)
 
 
-@shared(padding=TEXT, layout=LAYOUT, dilations=INTS, sees=Sight.RANKS)
-def _dilated(x: Any, filters: Any, padding: Any, layout: Any, dilations: Any) -> Any:
-    n, is_first = filters.shape.rank - 2, has_channels_first(layout)
-    rates = for_every_axis(dilations, n, 1)[2:] if is_first else for_every_axis(dilations, n, -1)[1:-1]
-    if len(rates) != n:
-        raise ValueError("dilations must have one rate, or one for each spatial axis of filters")
-
+@shared(padding=TEXT, layout=unopened(LAYOUT), rates=INTS, channels_first=BOOL, sees=Sight.RANKS)
+def _dilated(x: Any, filters: Any, padding: Any, layout: Any, rates: Any, channels_first: bool) -> Any:
     def slide(blocks: Any) -> Any:
-        return _undilated(blocks, filters, [1], "VALID", layout, is_first)
+        return _undilated(blocks, filters, [1] * (len(rates) + 2), "VALID", layout)
 
-    around = margins(padding, filters, rates)
-    return _over_batch_axes(lambda batch: dilated(slide, batch, rates, around, is_first), x, n + 1)
+    batch, around = _with_one_batch_axis(x, len(rates) + 1), margins(padding, filters, rates, channels_first)
+    return _with_batch_axes(dilated(slide, batch, rates, around, channels_first), x, len(rates) + 1)
 
 
 @rule("tf.nn.convolution", _DILATES_IN_NUMPY, sees=Sight.RANKS, **_SLIDING)
 def _convolution(
     input: Any, filters: Any, strides: Any, padding: Any, data_format: Any, dilations: Any
 ) -> Any:
-    strides, dilations = (
-        each if isinstance(each, list) else [1 if each is None else each] for each in (strides, dilations)
-    )
-    return _listed_convolution(input, filters, strides, padding, data_format, dilations)
-
-
-@shared(strides=INTS, padding=TEXT, layout=LAYOUT, dilations=INTS, sees=Sight.RANKS)
-def _listed_convolution(x: Any, filters: Any, strides: Any, padding: Any, layout: Any, dilations: Any) -> Any:
     n = filters.shape.rank - 2
-    for name, steps in (("strides", strides), ("dilations", dilations)):
-        if len(for_every_axis(steps, n, -1)) != n + 2:
-            raise ValueError(f"{name} must have one number, or one for each spatial axis of filters")
+    if not 1 <= n <= 3:
+        raise ValueError("filters must have rank 3, 4 or 5")
+    is_first = has_channels_first(data_format)
+    strides, dilations = (for_every_axis(each, n, is_first) for each in (strides, dilations))
     if are_ones(dilations):
-        return _undilated(x, filters, strides, padding, layout, has_channels_first(layout))
+        return _undilated(input, filters, strides, padding, data_format)
     if not are_ones(strides):
         raise ValueError("strides must be 1 where dilations are not")
-    return _dilated(x, filters, padding, layout, dilations)
+    return _dilated(
+        input, filters, padding, data_format, dilations[2:] if is_first else dilations[1:-1], is_first
+    )
 
 
 @rule("tf.nn.atrous_conv2d", _DILATES_IN_NUMPY, rate=INT | INTS, padding=TEXT, sees=Sight.RANKS)
@@ -190,7 +166,9 @@ def _atrous_conv2d_transpose(value: Any, filters: Any, output_shape: Any, rate: 
         value=tf.convert_to_tensor(output_shape, tf.int32), num=4
     )
     sizes = tf.stack([height, width])
-    paddings, crops = tf.required_space_to_batch_paddings(sizes, rates, margins(padding, filters, rates))
+    paddings, crops = tf.required_space_to_batch_paddings(
+        sizes, rates, margins(padding, filters, rates, False)
+    )
     block_sizes = (sizes + tf.reduce_sum(paddings, 1)) // rate
     blocks = tf.raw_ops.SpaceToBatchND(input=value, block_shape=rates, paddings=crops)
     spread = tf.nn.conv2d_transpose(
@@ -199,7 +177,12 @@ def _atrous_conv2d_transpose(value: Any, filters: Any, output_shape: Any, rate: 
     return tf.raw_ops.BatchToSpaceND(input=spread, block_shape=rates, crops=paddings)
 
 
-@rule("tf.nn.conv_transpose", "Python finds the three transposes in a table", sees=Sight.SIZES, **_PADDED)
+@rule(
+    "tf.nn.conv_transpose",
+    "Python finds the three transposes in a table",
+    sees=Sight.SIZES,
+    **_PADDED | {"data_format": unopened(LAYOUT)},
+)
 def _conv_transpose(output_shape: Any, **others: Any) -> Any:
     rank = tf.convert_to_tensor(output_shape).shape[0]
     if rank == 4:

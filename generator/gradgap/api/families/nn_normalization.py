@@ -3,7 +3,7 @@
 from typing import Any
 
 from gradgap.api.table import function, rule
-from gradgap.compiler.signature import BOOL, FLOAT, INT, INTS, NONE, TENSOR, Sight, choice
+from gradgap.compiler.signature import BOOL, FLOAT, INT, INTS, NONE, TENSOR, Sight, choice, unopened
 from gradgap.sources.tf_private import tf
 
 _AXES = NONE | INT | INTS
@@ -26,7 +26,7 @@ function("tf.nn.normalize_moments", shift=TENSOR | NONE, returns=_MOMENTS, sees=
     "tf.nn.moments",
     "Python holds the mean constant in the variance, which is harmless only at first order",
     corrects="at second order",
-    axes=_AXES,
+    axes=unopened(_AXES),
     returns=_MOMENTS,
     sees=Sight.NOTHING,
 )
@@ -63,8 +63,8 @@ def _sufficient_statistics(x: Any, axes: Any, shift: Any, keepdims: bool) -> Any
 @rule(
     "tf.linalg.normalize",
     "Python calls the older twin of tf.norm",
-    ord=choice("euclidean", "fro") | FLOAT,
-    axis=INT | INTS,
+    ord=unopened(choice("euclidean", "fro") | FLOAT),
+    axis=unopened(INT | INTS),
     returns=("normalized", "norm"),
     sees=Sight.NOTHING,
 )

@@ -4,11 +4,12 @@ from typing import Any
 
 from gradgap.api.families.nn_windows import LAYOUT, PADDING, STEPS, are_ones, dilated, has_channels_first
 from gradgap.api.table import function, rule, shared
-from gradgap.compiler.signature import FLOAT, FLOATS, INT, INTS, TEXT, Sight, choice
+from gradgap.compiler.signature import FLOAT, FLOATS, INT, INTS, TEXT, Sight, choice, unopened
 from gradgap.sources.tf_private import tf
 
 _BY_RANK = "Python finds the op for a rank in a table"
-_SLIDING: dict[str, Any] = {"ksize": INT | INTS, "strides": STEPS, "data_format": LAYOUT, "padding": TEXT}
+_WINDOW = unopened(INT | INTS)
+_SLIDING: dict[str, Any] = {"ksize": _WINDOW, "strides": STEPS, "data_format": LAYOUT, "padding": TEXT}
 _PADDED: dict[str, Any] = _SLIDING | {"padding": PADDING}
 _POOLING_TYPE = choice("AVG", "MAX")
 
@@ -21,7 +22,7 @@ function(
     **_SLIDING,
 )
 function("tf.nn.max_pool1d", "tf.nn.max_pool2d", sees=Sight.NOTHING, **_PADDED)
-function("tf.nn.max_pool_with_argmax", ksize=INT | INTS, strides=STEPS, padding=TEXT, sees=Sight.NOTHING)
+function("tf.nn.max_pool_with_argmax", ksize=_WINDOW, strides=STEPS, padding=TEXT, sees=Sight.NOTHING)
 function("tf.nn.fractional_avg_pool", pooling_ratio=FLOATS, sees=Sight.NOTHING)
 
 
@@ -96,8 +97,8 @@ def _pool(
     sees=Sight.NOTHING,
 )
 def _fractional_max_pool(pooling_ratio: Any, **others: Any) -> Any:
-    if isinstance(pooling_ratio, list):
-        if len(pooling_ratio) != 4:
-            raise ValueError("pooling_ratio must be one number or four")
-        pooling_ratio = [pooling_ratio[axis] for axis in range(4)]
-    return tf.nn.fractional_max_pool(pooling_ratio=pooling_ratio, **others)
+    if not isinstance(pooling_ratio, list):
+        return tf.nn.fractional_max_pool(pooling_ratio=[1.0, pooling_ratio, pooling_ratio, 1.0], **others)
+    if len(pooling_ratio) != 4 or pooling_ratio[0] != 1 or pooling_ratio[3] != 1:
+        raise ValueError("pooling_ratio must be one number, or four of which the first and the last are 1")
+    return tf.nn.fractional_max_pool(pooling_ratio=[1.0, pooling_ratio[1], pooling_ratio[2], 1.0], **others)

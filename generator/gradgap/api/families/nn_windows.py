@@ -4,15 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from gradgap.api.table import absent, equivalent, shared
-from gradgap.compiler import ir
 from gradgap.compiler.public.lists import for_range
-from gradgap.compiler.signature import INT, INT_PAIRS, INTS, NONE, TEXT, Sight
-from gradgap.compiler.trace.numbers import number_node
-from gradgap.compiler.trace.sequences import Items
-from gradgap.compiler.trace.symbols import is_symbol
+from gradgap.compiler.signature import BOOL, INT, INT_PAIRS, INTS, NONE, TEXT, Sight, unopened
 from gradgap.sources.tf_private import tf
 
-STEPS = NONE | INT | INTS  # one for all spatial axes, one for each, or one for every axis
+STEPS = unopened(NONE | INT | INTS)
 PADDING = TEXT | INT_PAIRS
 LAYOUT = NONE | TEXT
 
@@ -23,39 +19,34 @@ def has_channels_first(data_format: Any) -> bool:
     return data_format is not None and data_format.startswith("NC")
 
 
-def _node(number: Any) -> ir.Node:
-    return number_node(number) or ir.integer(number)
-
-
-def _if_length(items: Any, length: Any, then: Any, otherwise: Any) -> Items:
-    matches = ir.primitive("==", "bool", items.count_node, _node(length))
-    return Items(ir.select(matches, then.node, otherwise.node))
+@shared(steps=NONE | INT | INTS, n=INT, channels_first=BOOL, gives_integers=True)
+def for_every_axis(steps: Any, n: Any, channels_first: bool) -> Any:
+    """From one number for all the `n` spatial axes, or one for each. The batch and the channels get 1."""
+    if not isinstance(steps, list):
+        steps = [1 if steps is None else steps] * n
+    elif len(steps) == n + 2:
+        return steps
+    elif len(steps) == 1:
+        steps = [steps[0]] * n
+    elif len(steps) != n:
+        raise ValueError("strides, dilations or ksize must have one number, or one for each spatial axis")
+    return [1, 1] + steps if channels_first else [1] + steps + [1]  # noqa: RUF005
 
 
 @equivalent("ops.nn_ops._get_sequence")
-def for_every_axis(value: Any, n: int, channel_index: int, name: str = "") -> Any:
-    """Python forks on the length of each list. A wrong length stays wrong here, and the op refuses it."""
-
-    def framed(spatial: Any) -> Any:
-        before, after = ([1, 1], []) if channel_index == 1 else ([1], [1])
-        return before + spatial + after
-
-    if not isinstance(value, list):
-        return framed([1 if value is None else value] * n)
-    if not is_symbol(value):
-        return value if len(value) == n + 2 else framed(value * n if len(value) == 1 else value)
-    repeated = Items(ir.primitive("repeat", value.node.type, value.node, _node(n)))
-    return _if_length(value, n + 2, value, framed(_if_length(value, 1, repeated, value)))
+def _sequence(value: Any, n: int, channel_index: int, name: str) -> Any:
+    """In place, Python's would multiply the paths of each caller. Ratios of pools are already whole."""
+    return value if name == "pooling_ratio" else for_every_axis(value, n, channel_index == 1)
 
 
 @equivalent("ops.nn_ops.convert_padding")
 def padding_attributes(padding: Any, expected_length: int = 4) -> tuple[Any, Any]:
-    """Python checks each pair, which the argument's form and the op do here."""
+    """Python goes through the pairs, which arrive here as one flat list."""
     if isinstance(padding, str):
         return padding, []
-    if not is_symbol(padding) and len(padding) != expected_length:
+    if len(padding) != 2 * expected_length:
         raise ValueError(f"padding must have {expected_length} pairs")
-    return "EXPLICIT", padding if is_symbol(padding) else [side for pair in padding for side in pair]
+    return "EXPLICIT", padding
 
 
 def are_ones(values: Any) -> bool:
@@ -68,16 +59,12 @@ def _sizes(x: Any, first: Any, rates: Any) -> Any:
     return tf.stack(for_range(len(rates), lambda axis: tf.shape(x)[first + axis]))
 
 
-def margins(padding: Any, filters: Any, rates: Any, channels_first: bool = False) -> Any:
+@shared(padding=PADDING, rates=INTS, channels_first=BOOL, sees=Sight.NOTHING)
+def margins(padding: Any, filters: Any, rates: Any, channels_first: bool) -> Any:
     """What a dilated filter needs before and after each spatial axis."""
     if not isinstance(padding, str):
-        pairs = tf.reshape(tf.constant(padding_attributes(padding)[1], tf.int32), [4, 2])
+        pairs = tf.reshape(tf.constant(padding, tf.int32), [4, 2])
         return pairs[2:] if channels_first else pairs[1:-1]
-    return _named_margins(padding, filters, rates)
-
-
-@shared(padding=TEXT, rates=INTS, sees=Sight.NOTHING)
-def _named_margins(padding: Any, filters: Any, rates: Any) -> Any:
     if padding == "VALID":
         return tf.zeros([len(rates), 2], tf.int32)
     if padding != "SAME":
