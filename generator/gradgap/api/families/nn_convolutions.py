@@ -219,7 +219,12 @@ def _depthwise_conv2d(
     return dilated(slide, input, dilations, margins(padding, filter, dilations, is_first), is_first)
 
 
-@rule("tf.nn.separable_conv2d", _DILATES_IN_NUMPY, sees=Sight.RANKS, **_DEPTHWISE)
+@rule(
+    "tf.nn.separable_conv2d",
+    _DILATES_IN_NUMPY,
+    sees=Sight.RANKS,
+    **{name: unopened(takes) for name, takes in _DEPTHWISE.items()},
+)
 def _separable_conv2d(input: Any, depthwise_filter: Any, pointwise_filter: Any, **sliding: Any) -> Any:
     if not pointwise_filter.shape.is_compatible_with([1, 1, None, None]):
         raise ValueError("pointwise_filter must have the shape [1, 1, in, out]")
