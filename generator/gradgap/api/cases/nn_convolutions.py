@@ -146,13 +146,6 @@ def depthwise_backprop(f: Fn, d: Draw) -> Calls:
     yield f(*given, d.x([2, 4, 3, 4]), _ONES, "VALID").rejects("out_backprop")
 
 
-@cases("conv2d_backprop_input_v2 conv2d_backprop_filter_v2")
-def backprop(f: Fn, d: Draw) -> Calls:
-    x, filters = d.x([2, 4, 3, 2]), d.x([2, 2, 2, 3])
-    yield f(x, filters, d.x([2, 4, 3, 3]), _ONES, "SAME")
-    yield f(x, filters, d.x([2, 4, 3, 3]), _ONES, "VALID").rejects("out_backprop")
-
-
 @cases("conv", "float32 float64")
 def conv(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 5, 4, 2]), d.x([3, 2, 2, 3]), [1, 2, 1, 1], _padding()).differentiates()

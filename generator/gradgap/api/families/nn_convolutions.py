@@ -13,7 +13,7 @@ from gradgap.api.families.nn_windows import (
     margins,
     padding_attributes,
 )
-from gradgap.api.table import function, rule, shared
+from gradgap.api.table import absent, function, rule, shared
 from gradgap.compiler.signature import BOOL, INT, INTS, TEXT, Sight, choice, unopened
 from gradgap.sources.tf_private import tf
 
@@ -23,6 +23,7 @@ _SLIDING: dict[str, Any] = {"strides": STEPS, "dilations": STEPS, "data_format":
 _PADDED: dict[str, Any] = _SLIDING | {"padding": PADDING}
 _DEPTHWISE: dict[str, Any] = {"strides": INTS, "dilations": INTS, "data_format": TEXT, "padding": PADDING}
 
+absent("its op has no kernel", "tf.conv2d_backprop_filter_v2", "tf.conv2d_backprop_input_v2")
 function("tf.nn.conv1d_transpose", "tf.nn.conv3d_transpose", sees=Sight.NOTHING, **_SLIDING)
 function("tf.nn.conv2d_transpose", sees=Sight.NOTHING, **_PADDED)
 function(
