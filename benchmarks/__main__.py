@@ -20,6 +20,7 @@ BENCHMARKS = {
     "tracing": "steps.compare:measure_tracing",
     "small": "gradients:measure_small",
     "large": "gradients:measure_large",
+    "api": "api:measure",
     "scan": "scan:measure",
 }
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gradgap.api_gate import reference, verdict
 from gradgap.api_gate.differences import disagreement
-from gradgap.api_gate.sides import DotnetSide, PythonSide, arguments
+from gradgap.api_gate.sides import DotnetSide, Inapplicable, PythonSide, arguments
 from gradgap.api_gate.trial import Answer, Form, Run, Slot, Trial, is_inexact, replay_of, trial_of
 from gradgap.model.api_case import ApiCase, Excuse
 from gradgap.model.results import FailureKind
@@ -60,13 +60,13 @@ class Driver:
     @property
     def _dotnet(self) -> DotnetSide:
         if self._side is None:
-            raise _Inapplicable
+            raise Inapplicable
         return self._side
 
     def _record(self, mode: str, attempt: Callable[[], Failure | None]) -> bool:
         try:
             failure = attempt()
-        except _Inapplicable:
+        except Inapplicable:
             return False
         except WorkerLost as loss:
             failure = Failure(loss.kind, str(loss))
@@ -163,12 +163,22 @@ class Driver:
 
         trial = self._trial.with_slots(changed)
         if trial.slots == self._trial.slots:
-            raise _Inapplicable
+            raise Inapplicable
         order = self._first_order if form is Form.VARIABLE and self._wrong_from > 1 else 0
+        tape = next((mode for mode in TAPES if mode in self._report.modes), EAGER)
         expected = self._python(reference.answer, trial, order)
         if expected.error_type:
-            raise _Inapplicable
-        return self._judge(trial, expected, self._dotnet.run(trial, TAPES[0], order))
+            raise Inapplicable
+        found = self._dotnet.run(trial, tape, order)
+        # NumPy casts without a word, even floats to integers. Where that changes the result, C# may refuse.
+        may_refuse = form is Form.NDARRAY and not self._marks.is_random
+        if (
+            may_refuse
+            and found.error_type == "ArgumentException"
+            and self._judge(trial, self._expected, expected)
+        ):
+            return None
+        return self._judge(trial, expected, found)
 
     def _traced(self, mode: str) -> Failure | None:
         """Python's tf.function is slow, so it is asked only when C# differs from the eager result."""
@@ -191,7 +201,7 @@ class Driver:
                 found = self._dotnet.run(trial, mode, order, self._repeats)
                 return failure if self._judge(trial, python, found) else None
             return failure
-        raise _Inapplicable
+        raise Inapplicable
 
     def _in_trace(self, trial: Trial, mode: str, order: int) -> Failure | None:
         if mode != COMPILED or self._marks.is_random:
@@ -249,10 +259,6 @@ class Driver:
             if detail
             else None
         )
-
-
-class _Inapplicable(Exception):
-    """There is nothing to compare in this mode."""
 
 
 def _fault_of_case(detail: str) -> Failure:

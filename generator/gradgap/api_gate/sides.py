@@ -14,6 +14,7 @@ from gradgap.api.surface import by_alias
 from gradgap.api_gate import differences, reference
 from gradgap.api_gate.trial import Answer, At, Trial
 from gradgap.model.api_case import DTypeName, Sparse, StaticShape
+from gradgap.parity.harness import NOT_OFFERED
 from gradgap.parity.wire import encode_float, pack, unpack
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
@@ -22,6 +23,10 @@ from gradgap.workers import calls
 from gradgap.workers.worker import Worker
 
 _SERVED = (reference.seeded, reference.answer, reference.traced, differences.disagreement)
+
+
+class Inapplicable(Exception):
+    """There is nothing to compare in this mode."""
 
 
 class PythonSide:
@@ -56,6 +61,8 @@ class DotnetSide:
         answer = (reply["structure"] or "", reply["fields"] or (), runs)
         if "error" not in reply:
             return Answer(*answer)
+        if reply["error"].startswith(NOT_OFFERED):
+            raise Inapplicable
         is_deliberate = reply["error_type"] in ("ArgumentException", "NotSupportedException")
         place = f" (at {reply['place']})" if reply["place"] and not is_deliberate else ""
         return Answer(*answer, reply["error_type"], reply["error"] + place, reply["stage"])

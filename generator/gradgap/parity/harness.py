@@ -24,7 +24,7 @@ DEFAULT_TIMEOUT = 60.0
 _MOST_RUNNERS = 2
 _LOOK_AHEAD = 256
 # What the runner says where an old release cannot be asked for zeros, or where there is no tape of ours.
-_NOT_OFFERED = ("This release's tape has no unconnected_gradients.", "GradGap's tape needs ")
+NOT_OFFERED = ("This release's tape has no unconnected_gradients.", "GradGap's tape needs ")
 
 
 class Harness:
@@ -126,7 +126,7 @@ class Harness:
             except WorkerLost as loss:
                 comparisons.append(Comparison(case, mode, Failure(loss.kind, str(loss)), reference))
             else:
-                if outcome.error.startswith(_NOT_OFFERED):
+                if outcome.error.startswith(NOT_OFFERED):
                     continue
                 failure, against = judge(case, reference.outcome, outcome), reference
                 # The binding's own gradient is held to Python's, but may be right where Python is wrong.
