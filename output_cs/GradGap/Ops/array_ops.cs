@@ -32,6 +32,27 @@ namespace GradGap
                 .Input("crops", crops)
                 .Run(name)[0][0];
 
+        /// <summary>Runs TensorFlow's <c>Bitcast</c> op.</summary>
+        /// <param name="input">A tensor of bfloat16, float16, float32, float64, int64, int32, uint8, uint16, uint32,
+        /// uint64, int8, int16, complex64, complex128, qint8, quint8, qint16, quint16 or qint32.</param>
+        /// <param name="type">A dtype: bfloat16, float16, float32, float64, int64, int32, uint8, uint16, uint32, uint64,
+        /// int8, int16, complex64, complex128, qint8, quint8, qint16, quint16 or qint32. It types the result.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="type"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor bitcast(Tensor input, TF_DataType type, string name = null)
+            => new ForwardCall("Bitcast").Input("input", input).Attr("type", type).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>BroadcastArgs</c> op.</summary>
+        /// <param name="s0">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="s1">A tensor with the dtype of <paramref name="s0"/>. Plain integers, arrays of them and a Shape
+        /// also do.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="s0"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor broadcast_args(IntTensor s0, IntTensor s1, string name = null)
+            => new ForwardCall("BroadcastArgs").Input("s0", s0).Input("s1", s1).Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>BroadcastTo</c> op.</summary>
         /// <param name="input">A tensor of any dtype.</param>
         /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
@@ -109,6 +130,30 @@ namespace GradGap
         /// <returns>A tensor with the dtype of <paramref name="input"/>.</returns>
         public static Tensor diag_part(Tensor input, string name = null)
             => new ForwardCall("DiagPart").Input("input", input).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>EditDistance</c> op.</summary>
+        /// <param name="hypothesis_indices">A tensor of int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="hypothesis_values">A tensor of any dtype.</param>
+        /// <param name="hypothesis_shape">A tensor of int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="truth_indices">A tensor of int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="truth_values">A tensor with the dtype of <paramref name="hypothesis_values"/>.</param>
+        /// <param name="truth_shape">A tensor of int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="normalize">A flag. The default is true.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of float32.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor edit_distance(IntTensor hypothesis_indices, Tensor hypothesis_values,
+            IntTensor hypothesis_shape, IntTensor truth_indices, Tensor truth_values, IntTensor truth_shape,
+            bool normalize = true, string name = null)
+            => new ForwardCall("EditDistance")
+                .Input("hypothesis_indices", hypothesis_indices)
+                .Input("hypothesis_values", hypothesis_values)
+                .Input("hypothesis_shape", hypothesis_shape)
+                .Input("truth_indices", truth_indices)
+                .Input("truth_values", truth_values)
+                .Input("truth_shape", truth_shape)
+                .Optional("normalize", normalize, true)
+                .Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>ExpandDims</c> op.</summary>
         /// <param name="input">A tensor of any dtype.</param>
@@ -268,6 +313,29 @@ namespace GradGap
         /// <returns>A list of tensors with the dtypes of <paramref name="input"/>.</returns>
         public static Tensor[] identity_n(Tensor[] input, string name = null)
             => new ForwardCall("IdentityN").Input("input", input).Run(name)[0];
+
+        /// <summary>Runs TensorFlow's <c>InvertPermutation</c> op.</summary>
+        /// <param name="x">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="x"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor invert_permutation(IntTensor x, string name = null)
+            => new ForwardCall("InvertPermutation").Input("x", x).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>LowerBound</c> op.</summary>
+        /// <param name="sorted_inputs">A tensor of any dtype.</param>
+        /// <param name="values">A tensor with the dtype of <paramref name="sorted_inputs"/>.</param>
+        /// <param name="out_type">A dtype: int32 or int64. It types the result. The default is int32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="out_type"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor lower_bound(Tensor sorted_inputs, Tensor values,
+            TF_DataType out_type = TF_DataType.TF_INT32, string name = null)
+            => new ForwardCall("LowerBound")
+                .Input("sorted_inputs", sorted_inputs)
+                .Input("values", values)
+                .Optional("out_type", out_type, TF_DataType.TF_INT32)
+                .Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>MatrixBandPart</c> op.</summary>
         /// <param name="input">A tensor of any dtype.</param>
@@ -430,6 +498,35 @@ namespace GradGap
                 .Input("paddings", paddings)
                 .Attr("mode", mode)
                 .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>OneHot</c> op.</summary>
+        /// <param name="indices">A tensor of uint8, int8, int32 or int64. Plain integers, arrays of them and a Shape also
+        /// do.</param>
+        /// <param name="depth">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="on_value">A tensor of any dtype.</param>
+        /// <param name="off_value">A tensor with the dtype of <paramref name="on_value"/>.</param>
+        /// <param name="axis">An integer. The default is -1.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="on_value"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor one_hot(IntTensor indices, IntTensor depth, Tensor on_value, Tensor off_value,
+            long axis = -1, string name = null)
+            => new ForwardCall("OneHot")
+                .Input("indices", indices)
+                .Input("depth", depth)
+                .Input("on_value", on_value)
+                .Input("off_value", off_value)
+                .Optional("axis", axis, -1L)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>OnesLike</c> op.</summary>
+        /// <param name="x">A tensor of bfloat16, float16, float32, float64, int8, uint8, int16, uint16, int32, uint32,
+        /// int64, uint64, complex64, complex128 or bool.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="x"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor ones_like(Tensor x, string name = null)
+            => new ForwardCall("OnesLike").Input("x", x).Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>Pack</c> op.</summary>
         /// <param name="values">A list of tensors of any dtype, at least 1.</param>
@@ -608,6 +705,14 @@ namespace GradGap
             return (results[0][0], results[1][0], results[2][0]);
         }
 
+        /// <summary>Runs TensorFlow's <c>Rank</c> op.</summary>
+        /// <param name="input">A tensor of any dtype.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of int32.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor rank(Tensor input, string name = null)
+            => new ForwardCall("Rank").Input("input", input).Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>RefIdentity</c> op.</summary>
         /// <param name="input">A reference tensor of any dtype.</param>
         /// <param name="name">The name of the node in a graph.</param>
@@ -701,6 +806,30 @@ namespace GradGap
                 .Input("input", input)
                 .Input("indices", indices)
                 .Input("updates", updates)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>Shape</c> op.</summary>
+        /// <param name="input">A tensor of any dtype.</param>
+        /// <param name="out_type">A dtype: int32 or int64. It types the result. The default is int32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="out_type"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor shape(Tensor input, TF_DataType out_type = TF_DataType.TF_INT32, string name = null)
+            => new ForwardCall("Shape")
+                .Input("input", input)
+                .Optional("out_type", out_type, TF_DataType.TF_INT32)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>Size</c> op.</summary>
+        /// <param name="input">A tensor of any dtype.</param>
+        /// <param name="out_type">A dtype: int32 or int64. It types the result. The default is int32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="out_type"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor size(Tensor input, TF_DataType out_type = TF_DataType.TF_INT32, string name = null)
+            => new ForwardCall("Size")
+                .Input("input", input)
+                .Optional("out_type", out_type, TF_DataType.TF_INT32)
                 .Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>Slice</c> op.</summary>
@@ -973,6 +1102,88 @@ namespace GradGap
         public static Tensor transpose(Tensor x, IntTensor perm, string name = null)
             => new ForwardCall("Transpose").Input("x", x).Input("perm", perm).Run(name)[0][0];
 
+        /// <summary>Runs TensorFlow's <c>Unique</c> op.</summary>
+        /// <param name="x">A tensor of any dtype.</param>
+        /// <param name="out_idx">A dtype: int32 or int64. It types idx. The default is int32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>y</c>: a tensor with the dtype of <paramref name="x"/>.</para>
+        /// <para><c>idx</c>: a tensor with the dtype given by <paramref name="out_idx"/>.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor y, Tensor idx) unique(Tensor x, TF_DataType out_idx = TF_DataType.TF_INT32,
+            string name = null)
+        {
+            var results = new ForwardCall("Unique")
+                .Input("x", x)
+                .Optional("out_idx", out_idx, TF_DataType.TF_INT32)
+                .Run(name);
+            return (results[0][0], results[1][0]);
+        }
+
+        /// <summary>Runs TensorFlow's <c>UniqueV2</c> op.</summary>
+        /// <param name="x">A tensor of any dtype.</param>
+        /// <param name="axis">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="out_idx">A dtype: int32 or int64. It types idx. The default is int32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>y</c>: a tensor with the dtype of <paramref name="x"/>.</para>
+        /// <para><c>idx</c>: a tensor with the dtype given by <paramref name="out_idx"/>.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor y, Tensor idx) unique_v2(Tensor x, IntTensor axis,
+            TF_DataType out_idx = TF_DataType.TF_INT32, string name = null)
+        {
+            var results = new ForwardCall("UniqueV2")
+                .Input("x", x)
+                .Input("axis", axis)
+                .Optional("out_idx", out_idx, TF_DataType.TF_INT32)
+                .Run(name);
+            return (results[0][0], results[1][0]);
+        }
+
+        /// <summary>Runs TensorFlow's <c>UniqueWithCounts</c> op.</summary>
+        /// <param name="x">A tensor of any dtype.</param>
+        /// <param name="out_idx">A dtype: int32 or int64. It types idx, count. The default is int32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>y</c>: a tensor with the dtype of <paramref name="x"/>.</para>
+        /// <para><c>idx</c>: a tensor with the dtype given by <paramref name="out_idx"/>.</para>
+        /// <para><c>count</c>: a tensor with the dtype given by <paramref name="out_idx"/>.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor y, Tensor idx, Tensor count) unique_with_counts(Tensor x,
+            TF_DataType out_idx = TF_DataType.TF_INT32, string name = null)
+        {
+            var results = new ForwardCall("UniqueWithCounts")
+                .Input("x", x)
+                .Optional("out_idx", out_idx, TF_DataType.TF_INT32)
+                .Run(name);
+            return (results[0][0], results[1][0], results[2][0]);
+        }
+
+        /// <summary>Runs TensorFlow's <c>UniqueWithCountsV2</c> op.</summary>
+        /// <param name="x">A tensor of any dtype.</param>
+        /// <param name="axis">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="out_idx">A dtype: int32 or int64. It types idx, count. The default is int32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>y</c>: a tensor with the dtype of <paramref name="x"/>.</para>
+        /// <para><c>idx</c>: a tensor with the dtype given by <paramref name="out_idx"/>.</para>
+        /// <para><c>count</c>: a tensor with the dtype given by <paramref name="out_idx"/>.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor y, Tensor idx, Tensor count) unique_with_counts_v2(Tensor x, IntTensor axis,
+            TF_DataType out_idx = TF_DataType.TF_INT32, string name = null)
+        {
+            var results = new ForwardCall("UniqueWithCountsV2")
+                .Input("x", x)
+                .Input("axis", axis)
+                .Optional("out_idx", out_idx, TF_DataType.TF_INT32)
+                .Run(name);
+            return (results[0][0], results[1][0], results[2][0]);
+        }
+
         /// <summary>Runs TensorFlow's <c>Unpack</c> op.</summary>
         /// <param name="value">A tensor of any dtype.</param>
         /// <param name="num">An integer, at least 0.</param>
@@ -982,5 +1193,38 @@ namespace GradGap
         /// name="num"/>.</returns>
         public static Tensor[] unpack(Tensor value, long num, long axis = 0, string name = null)
             => new ForwardCall("Unpack").Input("value", value).Attr("num", num).Optional("axis", axis, 0L).Run(name)[0];
+
+        /// <summary>Runs TensorFlow's <c>UnravelIndex</c> op.</summary>
+        /// <param name="indices">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dims">A tensor with the dtype of <paramref name="indices"/>. Plain integers, arrays of them and a
+        /// Shape also do.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="indices"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor unravel_index(IntTensor indices, IntTensor dims, string name = null)
+            => new ForwardCall("UnravelIndex").Input("indices", indices).Input("dims", dims).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>UpperBound</c> op.</summary>
+        /// <param name="sorted_inputs">A tensor of any dtype.</param>
+        /// <param name="values">A tensor with the dtype of <paramref name="sorted_inputs"/>.</param>
+        /// <param name="out_type">A dtype: int32 or int64. It types the result. The default is int32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="out_type"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor upper_bound(Tensor sorted_inputs, Tensor values,
+            TF_DataType out_type = TF_DataType.TF_INT32, string name = null)
+            => new ForwardCall("UpperBound")
+                .Input("sorted_inputs", sorted_inputs)
+                .Input("values", values)
+                .Optional("out_type", out_type, TF_DataType.TF_INT32)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>ZerosLike</c> op.</summary>
+        /// <param name="x">A tensor of any dtype.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="x"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor zeros_like(Tensor x, string name = null)
+            => new ForwardCall("ZerosLike").Input("x", x).Run(name)[0][0];
     }
 }

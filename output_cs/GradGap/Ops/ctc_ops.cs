@@ -5,6 +5,60 @@ namespace GradGap
 {
     public static partial class Ops
     {
+        /// <summary>Runs TensorFlow's <c>CTCBeamSearchDecoder</c> op.</summary>
+        /// <param name="inputs">A tensor of float32 or float64.</param>
+        /// <param name="sequence_length">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="beam_width">An integer, at least 1.</param>
+        /// <param name="top_paths">An integer, at least 1.</param>
+        /// <param name="merge_repeated">A flag. The default is true.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>decoded_indices</c>: a list of tensors of int64, as many as <paramref name="top_paths"/>.</para>
+        /// <para><c>decoded_values</c>: a list of tensors of int64, as many as <paramref name="top_paths"/>.</para>
+        /// <para><c>decoded_shape</c>: a list of tensors of int64, as many as <paramref name="top_paths"/>.</para>
+        /// <para><c>log_probability</c>: a tensor with the dtype of <paramref name="inputs"/>.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor[] decoded_indices, Tensor[] decoded_values, Tensor[] decoded_shape,
+            Tensor log_probability) ctc_beam_search_decoder(Tensor inputs, IntTensor sequence_length, long beam_width,
+            long top_paths, bool merge_repeated = true, string name = null)
+        {
+            var results = new ForwardCall("CTCBeamSearchDecoder")
+                .Input("inputs", inputs)
+                .Input("sequence_length", sequence_length)
+                .Attr("beam_width", beam_width)
+                .Attr("top_paths", top_paths)
+                .Optional("merge_repeated", merge_repeated, true)
+                .Run(name);
+            return (results[0], results[1], results[2], results[3][0]);
+        }
+
+        /// <summary>Runs TensorFlow's <c>CTCGreedyDecoder</c> op.</summary>
+        /// <param name="inputs">A tensor of float32 or float64.</param>
+        /// <param name="sequence_length">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="merge_repeated">A flag. The default is false.</param>
+        /// <param name="blank_index">An integer. The default is -1.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>decoded_indices</c>: a tensor of int64.</para>
+        /// <para><c>decoded_values</c>: a tensor of int64.</para>
+        /// <para><c>decoded_shape</c>: a tensor of int64.</para>
+        /// <para><c>log_probability</c>: a tensor with the dtype of <paramref name="inputs"/>.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor decoded_indices, Tensor decoded_values, Tensor decoded_shape,
+            Tensor log_probability) ctc_greedy_decoder(Tensor inputs, IntTensor sequence_length,
+            bool merge_repeated = false, long blank_index = -1, string name = null)
+        {
+            var results = new ForwardCall("CTCGreedyDecoder")
+                .Input("inputs", inputs)
+                .Input("sequence_length", sequence_length)
+                .Optional("merge_repeated", merge_repeated, false)
+                .Optional("blank_index", blank_index, -1L)
+                .Run(name);
+            return (results[0][0], results[1][0], results[2][0], results[3][0]);
+        }
+
         /// <summary>Runs TensorFlow's <c>CTCLoss</c> op.</summary>
         /// <param name="inputs">A tensor of float32 or float64.</param>
         /// <param name="labels_indices">A tensor of int64. Plain integers, arrays of them and a Shape also do.</param>

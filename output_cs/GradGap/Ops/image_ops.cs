@@ -5,6 +5,72 @@ namespace GradGap
 {
     public static partial class Ops
     {
+        /// <summary>Runs TensorFlow's <c>AdjustContrastv2</c> op.</summary>
+        /// <param name="images">A tensor of float16 or float32.</param>
+        /// <param name="contrast_factor">A tensor of float32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="images"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor adjust_contrastv2(Tensor images, Tensor contrast_factor, string name = null)
+            => new ForwardCall("AdjustContrastv2")
+                .Input("images", images)
+                .Input("contrast_factor", contrast_factor)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>AdjustHue</c> op.</summary>
+        /// <param name="images">A tensor of float16 or float32.</param>
+        /// <param name="delta">A tensor of float32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="images"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor adjust_hue(Tensor images, Tensor delta, string name = null)
+            => new ForwardCall("AdjustHue").Input("images", images).Input("delta", delta).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>AdjustSaturation</c> op.</summary>
+        /// <param name="images">A tensor of float16 or float32.</param>
+        /// <param name="scale">A tensor of float32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="images"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor adjust_saturation(Tensor images, Tensor scale, string name = null)
+            => new ForwardCall("AdjustSaturation").Input("images", images).Input("scale", scale).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>CombinedNonMaxSuppression</c> op.</summary>
+        /// <param name="boxes">A tensor of float32.</param>
+        /// <param name="scores">A tensor of float32.</param>
+        /// <param name="max_output_size_per_class">A tensor of int32. Plain integers, arrays of them and a Shape also
+        /// do.</param>
+        /// <param name="max_total_size">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="iou_threshold">A tensor of float32.</param>
+        /// <param name="score_threshold">A tensor of float32.</param>
+        /// <param name="pad_per_class">A flag. The default is false.</param>
+        /// <param name="clip_boxes">A flag. The default is true.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>nmsed_boxes</c>: a tensor of float32.</para>
+        /// <para><c>nmsed_scores</c>: a tensor of float32.</para>
+        /// <para><c>nmsed_classes</c>: a tensor of float32.</para>
+        /// <para><c>valid_detections</c>: a tensor of int32.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor nmsed_boxes, Tensor nmsed_scores, Tensor nmsed_classes,
+            Tensor valid_detections) combined_non_max_suppression(Tensor boxes, Tensor scores,
+            IntTensor max_output_size_per_class, IntTensor max_total_size, Tensor iou_threshold, Tensor score_threshold,
+            bool pad_per_class = false, bool clip_boxes = true, string name = null)
+        {
+            var results = new ForwardCall("CombinedNonMaxSuppression")
+                .Input("boxes", boxes)
+                .Input("scores", scores)
+                .Input("max_output_size_per_class", max_output_size_per_class)
+                .Input("max_total_size", max_total_size)
+                .Input("iou_threshold", iou_threshold)
+                .Input("score_threshold", score_threshold)
+                .Optional("pad_per_class", pad_per_class, false)
+                .Optional("clip_boxes", clip_boxes, true)
+                .Run(name);
+            return (results[0][0], results[1][0], results[2][0], results[3][0]);
+        }
+
         /// <summary>Runs TensorFlow's <c>CropAndResize</c> op.</summary>
         /// <param name="image">A tensor of uint8, uint16, int8, int16, int32, int64, float16, float32 or float64.</param>
         /// <param name="boxes">A tensor of float32.</param>
@@ -24,6 +90,14 @@ namespace GradGap
                 .Optional("method", method, "bilinear")
                 .Optional("extrapolation_value", extrapolation_value, 0.0)
                 .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>HSVToRGB</c> op.</summary>
+        /// <param name="images">A tensor of float16, bfloat16, float32 or float64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="images"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor hsv_to_rgb(Tensor images, string name = null)
+            => new ForwardCall("HSVToRGB").Input("images", images).Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>ImageProjectiveTransformV2</c> op.</summary>
         /// <param name="images">A tensor of uint8, int32, int64, float16, float32 or float64.</param>
@@ -63,12 +137,125 @@ namespace GradGap
                 .Optional("fill_mode", fill_mode, "CONSTANT")
                 .Run(name)[0][0];
 
+        /// <summary>Runs TensorFlow's <c>NonMaxSuppressionV3</c> op.</summary>
+        /// <param name="boxes">A tensor of float16 or float32.</param>
+        /// <param name="scores">A tensor with the dtype of <paramref name="boxes"/>.</param>
+        /// <param name="max_output_size">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="iou_threshold">A tensor of float16 or float32.</param>
+        /// <param name="score_threshold">A tensor with the dtype of <paramref name="iou_threshold"/>.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of int32.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor non_max_suppression_v3(Tensor boxes, Tensor scores, IntTensor max_output_size,
+            Tensor iou_threshold, Tensor score_threshold, string name = null)
+            => new ForwardCall("NonMaxSuppressionV3")
+                .Input("boxes", boxes)
+                .Input("scores", scores)
+                .Input("max_output_size", max_output_size)
+                .Input("iou_threshold", iou_threshold)
+                .Input("score_threshold", score_threshold)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>NonMaxSuppressionV4</c> op.</summary>
+        /// <param name="boxes">A tensor of float16 or float32.</param>
+        /// <param name="scores">A tensor with the dtype of <paramref name="boxes"/>.</param>
+        /// <param name="max_output_size">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="iou_threshold">A tensor of float16 or float32.</param>
+        /// <param name="score_threshold">A tensor with the dtype of <paramref name="iou_threshold"/>.</param>
+        /// <param name="pad_to_max_output_size">A flag. The default is false.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>selected_indices</c>: a tensor of int32.</para>
+        /// <para><c>valid_outputs</c>: a tensor of int32.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor selected_indices, Tensor valid_outputs) non_max_suppression_v4(Tensor boxes,
+            Tensor scores, IntTensor max_output_size, Tensor iou_threshold, Tensor score_threshold,
+            bool pad_to_max_output_size = false, string name = null)
+        {
+            var results = new ForwardCall("NonMaxSuppressionV4")
+                .Input("boxes", boxes)
+                .Input("scores", scores)
+                .Input("max_output_size", max_output_size)
+                .Input("iou_threshold", iou_threshold)
+                .Input("score_threshold", score_threshold)
+                .Optional("pad_to_max_output_size", pad_to_max_output_size, false)
+                .Run(name);
+            return (results[0][0], results[1][0]);
+        }
+
+        /// <summary>Runs TensorFlow's <c>NonMaxSuppressionV5</c> op.</summary>
+        /// <param name="boxes">A tensor of float16 or float32.</param>
+        /// <param name="scores">A tensor with the dtype of <paramref name="boxes"/>.</param>
+        /// <param name="max_output_size">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="iou_threshold">A tensor with the dtype of <paramref name="boxes"/>.</param>
+        /// <param name="score_threshold">A tensor with the dtype of <paramref name="boxes"/>.</param>
+        /// <param name="soft_nms_sigma">A tensor with the dtype of <paramref name="boxes"/>.</param>
+        /// <param name="pad_to_max_output_size">A flag. The default is false.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>selected_indices</c>: a tensor of int32.</para>
+        /// <para><c>selected_scores</c>: a tensor with the dtype of <paramref name="boxes"/>.</para>
+        /// <para><c>valid_outputs</c>: a tensor of int32.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor selected_indices, Tensor selected_scores,
+            Tensor valid_outputs) non_max_suppression_v5(Tensor boxes, Tensor scores, IntTensor max_output_size,
+            Tensor iou_threshold, Tensor score_threshold, Tensor soft_nms_sigma, bool pad_to_max_output_size = false,
+            string name = null)
+        {
+            var results = new ForwardCall("NonMaxSuppressionV5")
+                .Input("boxes", boxes)
+                .Input("scores", scores)
+                .Input("max_output_size", max_output_size)
+                .Input("iou_threshold", iou_threshold)
+                .Input("score_threshold", score_threshold)
+                .Input("soft_nms_sigma", soft_nms_sigma)
+                .Optional("pad_to_max_output_size", pad_to_max_output_size, false)
+                .Run(name);
+            return (results[0][0], results[1][0], results[2][0]);
+        }
+
+        /// <summary>Runs TensorFlow's <c>NonMaxSuppressionWithOverlaps</c> op.</summary>
+        /// <param name="overlaps">A tensor of float32.</param>
+        /// <param name="scores">A tensor of float32.</param>
+        /// <param name="max_output_size">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="overlap_threshold">A tensor of float32.</param>
+        /// <param name="score_threshold">A tensor of float32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of int32.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor non_max_suppression_with_overlaps(Tensor overlaps, Tensor scores,
+            IntTensor max_output_size, Tensor overlap_threshold, Tensor score_threshold, string name = null)
+            => new ForwardCall("NonMaxSuppressionWithOverlaps")
+                .Input("overlaps", overlaps)
+                .Input("scores", scores)
+                .Input("max_output_size", max_output_size)
+                .Input("overlap_threshold", overlap_threshold)
+                .Input("score_threshold", score_threshold)
+                .Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>RGBToHSV</c> op.</summary>
         /// <param name="images">A tensor of float16, bfloat16, float32 or float64.</param>
         /// <param name="name">The name of the node in a graph.</param>
         /// <returns>A tensor with the dtype of <paramref name="images"/>.</returns>
         public static Tensor rgb_to_hsv(Tensor images, string name = null)
             => new ForwardCall("RGBToHSV").Input("images", images).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>ResizeArea</c> op.</summary>
+        /// <param name="images">A tensor of int8, uint8, int16, uint16, int32, int64, float16, float32, float64 or
+        /// bfloat16.</param>
+        /// <param name="size">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="align_corners">A flag. The default is false.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of float32.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor resize_area(Tensor images, IntTensor size, bool align_corners = false, string name = null)
+            => new ForwardCall("ResizeArea")
+                .Input("images", images)
+                .Input("size", size)
+                .Optional("align_corners", align_corners, false)
+                .Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>ResizeBicubic</c> op.</summary>
         /// <param name="images">A tensor of int8, uint8, int16, uint16, int32, int64, float16, float32, float64 or
@@ -121,6 +308,43 @@ namespace GradGap
                 .Optional("half_pixel_centers", half_pixel_centers, false)
                 .Run(name)[0][0];
 
+        /// <summary>Runs TensorFlow's <c>SampleDistortedBoundingBoxV2</c> op.</summary>
+        /// <param name="image_size">A tensor of uint8, int8, int16, int32 or int64. Plain integers, arrays of them and a
+        /// Shape also do.</param>
+        /// <param name="bounding_boxes">A tensor of float32.</param>
+        /// <param name="min_object_covered">A tensor of float32.</param>
+        /// <param name="seed">An integer. The default is 0.</param>
+        /// <param name="seed2">An integer. The default is 0.</param>
+        /// <param name="aspect_ratio_range">A list of numbers. The default is [0.75, 1.33].</param>
+        /// <param name="area_range">A list of numbers. The default is [0.05, 1.0].</param>
+        /// <param name="max_attempts">An integer. The default is 100.</param>
+        /// <param name="use_image_if_no_bounding_boxes">A flag. The default is false.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>begin</c>: a tensor with the dtype of <paramref name="image_size"/>.</para>
+        /// <para><c>size</c>: a tensor with the dtype of <paramref name="image_size"/>.</para>
+        /// <para><c>bboxes</c>: a tensor of float32.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor begin, Tensor size, Tensor bboxes) sample_distorted_bounding_box_v2(IntTensor image_size,
+            Tensor bounding_boxes, Tensor min_object_covered, long seed = 0, long seed2 = 0,
+            FloatList aspect_ratio_range = null, FloatList area_range = null, long max_attempts = 100,
+            bool use_image_if_no_bounding_boxes = false, string name = null)
+        {
+            var results = new ForwardCall("SampleDistortedBoundingBoxV2")
+                .Input("image_size", image_size)
+                .Input("bounding_boxes", bounding_boxes)
+                .Input("min_object_covered", min_object_covered)
+                .Optional("seed", seed, 0L)
+                .Optional("seed2", seed2, 0L)
+                .Optional("aspect_ratio_range", aspect_ratio_range, null)
+                .Optional("area_range", area_range, null)
+                .Optional("max_attempts", max_attempts, 100L)
+                .Optional("use_image_if_no_bounding_boxes", use_image_if_no_bounding_boxes, false)
+                .Run(name);
+            return (results[0][0], results[1][0], results[2][0]);
+        }
+
         /// <summary>Runs TensorFlow's <c>ScaleAndTranslate</c> op.</summary>
         /// <param name="images">A tensor of int8, uint8, int16, uint16, int32, int64, bfloat16, float16, float32 or
         /// float64.</param>
@@ -141,5 +365,40 @@ namespace GradGap
                 .Optional("kernel_type", kernel_type, "lanczos3")
                 .Optional("antialias", antialias, true)
                 .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessSampleDistortedBoundingBox</c> op.</summary>
+        /// <param name="image_size">A tensor of uint8, int8, int16, int32 or int64. Plain integers, arrays of them and a
+        /// Shape also do.</param>
+        /// <param name="bounding_boxes">A tensor of float32.</param>
+        /// <param name="min_object_covered">A tensor of float32.</param>
+        /// <param name="seed">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="aspect_ratio_range">A list of numbers. The default is [0.75, 1.33].</param>
+        /// <param name="area_range">A list of numbers. The default is [0.05, 1.0].</param>
+        /// <param name="max_attempts">An integer. The default is 100.</param>
+        /// <param name="use_image_if_no_bounding_boxes">A flag. The default is false.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>begin</c>: a tensor with the dtype of <paramref name="image_size"/>.</para>
+        /// <para><c>size</c>: a tensor with the dtype of <paramref name="image_size"/>.</para>
+        /// <para><c>bboxes</c>: a tensor of float32.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor begin, Tensor size,
+            Tensor bboxes) stateless_sample_distorted_bounding_box(IntTensor image_size, Tensor bounding_boxes,
+            Tensor min_object_covered, IntTensor seed, FloatList aspect_ratio_range = null, FloatList area_range = null,
+            long max_attempts = 100, bool use_image_if_no_bounding_boxes = false, string name = null)
+        {
+            var results = new ForwardCall("StatelessSampleDistortedBoundingBox")
+                .Input("image_size", image_size)
+                .Input("bounding_boxes", bounding_boxes)
+                .Input("min_object_covered", min_object_covered)
+                .Input("seed", seed)
+                .Optional("aspect_ratio_range", aspect_ratio_range, null)
+                .Optional("area_range", area_range, null)
+                .Optional("max_attempts", max_attempts, 100L)
+                .Optional("use_image_if_no_bounding_boxes", use_image_if_no_bounding_boxes, false)
+                .Run(name);
+            return (results[0][0], results[1][0], results[2][0]);
+        }
     }
 }

@@ -63,6 +63,20 @@ namespace GradGap
         public static Tensor add_v2(Tensor x, Tensor y, string name = null)
             => new ForwardCall("AddV2").Input("x", x).Input("y", y).Run(name)[0][0];
 
+        /// <summary>Runs TensorFlow's <c>All</c> op.</summary>
+        /// <param name="input">A tensor of bool.</param>
+        /// <param name="axis">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="keep_dims">A flag. The default is false.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor all(Tensor input, IntTensor axis, bool keep_dims = false, string name = null)
+            => new ForwardCall("All")
+                .Input("input", input)
+                .Input("axis", axis)
+                .Optional("keep_dims", keep_dims, false)
+                .Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>Angle</c> op.</summary>
         /// <param name="input">A tensor of complex64 or complex128.</param>
         /// <param name="Tout">A dtype: float32 or float64. It types the result. The default is float32.</param>
@@ -72,6 +86,35 @@ namespace GradGap
             => new ForwardCall("Angle")
                 .Input("input", input)
                 .Optional("Tout", Tout, TF_DataType.TF_FLOAT)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>Any</c> op.</summary>
+        /// <param name="input">A tensor of bool.</param>
+        /// <param name="axis">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="keep_dims">A flag. The default is false.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor any(Tensor input, IntTensor axis, bool keep_dims = false, string name = null)
+            => new ForwardCall("Any")
+                .Input("input", input)
+                .Input("axis", axis)
+                .Optional("keep_dims", keep_dims, false)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>ApproximateEqual</c> op.</summary>
+        /// <param name="x">A tensor of float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8,
+        /// qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.</param>
+        /// <param name="y">A tensor with the dtype of <paramref name="x"/>.</param>
+        /// <param name="tolerance">A number. The default is 1e-05.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor approximate_equal(Tensor x, Tensor y, double tolerance = 1e-05, string name = null)
+            => new ForwardCall("ApproximateEqual")
+                .Input("x", x)
+                .Input("y", y)
+                .Optional("tolerance", tolerance, 1e-05)
                 .Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>ArgMax</c> op.</summary>
@@ -289,6 +332,29 @@ namespace GradGap
         public static Tensor betainc(Tensor a, Tensor b, Tensor x, string name = null)
             => new ForwardCall("Betainc").Input("a", a).Input("b", b).Input("x", x).Run(name)[0][0];
 
+        /// <summary>Runs TensorFlow's <c>Bincount</c> op.</summary>
+        /// <param name="arr">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="size">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="weights">A tensor of int32, int64, float32 or float64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="weights"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor bincount(IntTensor arr, IntTensor size, Tensor weights, string name = null)
+            => new ForwardCall("Bincount")
+                .Input("arr", arr)
+                .Input("size", size)
+                .Input("weights", weights)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>Bucketize</c> op.</summary>
+        /// <param name="input">A tensor of int32, int64, float32 or float64.</param>
+        /// <param name="boundaries">A list of numbers.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of int32.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor bucketize(Tensor input, FloatList boundaries, string name = null)
+            => new ForwardCall("Bucketize").Input("input", input).Attr("boundaries", boundaries).Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>Cast</c> op.</summary>
         /// <param name="x">A tensor of any dtype.</param>
         /// <param name="DstT">A dtype. It types the result.</param>
@@ -418,6 +484,24 @@ namespace GradGap
         public static Tensor dawsn(Tensor x, string name = null)
             => new ForwardCall("Dawsn").Input("x", x).Run(name)[0][0];
 
+        /// <summary>Runs TensorFlow's <c>DenseBincount</c> op.</summary>
+        /// <param name="input">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="size">A tensor with the dtype of <paramref name="input"/>. Plain integers, arrays of them and a
+        /// Shape also do.</param>
+        /// <param name="weights">A tensor of int32, int64, float32 or float64.</param>
+        /// <param name="binary_output">A flag. The default is false.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="weights"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor dense_bincount(IntTensor input, IntTensor size, Tensor weights, bool binary_output = false,
+            string name = null)
+            => new ForwardCall("DenseBincount")
+                .Input("input", input)
+                .Input("size", size)
+                .Input("weights", weights)
+                .Optional("binary_output", binary_output, false)
+                .Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>Digamma</c> op.</summary>
         /// <param name="x">A tensor of bfloat16, float16, float32 or float64.</param>
         /// <param name="name">The name of the node in a graph.</param>
@@ -441,6 +525,20 @@ namespace GradGap
         /// <returns>A tensor with the dtype of <paramref name="x"/>.</returns>
         public static Tensor div_no_nan(Tensor x, Tensor y, string name = null)
             => new ForwardCall("DivNoNan").Input("x", x).Input("y", y).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>Equal</c> op.</summary>
+        /// <param name="x">A tensor of any dtype.</param>
+        /// <param name="y">A tensor with the dtype of <paramref name="x"/>.</param>
+        /// <param name="incompatible_shape_error">A flag. The default is true.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor equal(Tensor x, Tensor y, bool incompatible_shape_error = true, string name = null)
+            => new ForwardCall("Equal")
+                .Input("x", x)
+                .Input("y", y)
+                .Optional("incompatible_shape_error", incompatible_shape_error, true)
+                .Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>Erf</c> op.</summary>
         /// <param name="x">A tensor of bfloat16, float16, float32 or float64.</param>
@@ -537,6 +635,43 @@ namespace GradGap
         public static Tensor fresnel_sin(Tensor x, string name = null)
             => new ForwardCall("FresnelSin").Input("x", x).Run(name)[0][0];
 
+        /// <summary>Runs TensorFlow's <c>Greater</c> op.</summary>
+        /// <param name="x">A tensor of float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16,
+        /// uint32 or uint64.</param>
+        /// <param name="y">A tensor with the dtype of <paramref name="x"/>.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor greater(Tensor x, Tensor y, string name = null)
+            => new ForwardCall("Greater").Input("x", x).Input("y", y).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>GreaterEqual</c> op.</summary>
+        /// <param name="x">A tensor of float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16,
+        /// uint32 or uint64.</param>
+        /// <param name="y">A tensor with the dtype of <paramref name="x"/>.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor greater_equal(Tensor x, Tensor y, string name = null)
+            => new ForwardCall("GreaterEqual").Input("x", x).Input("y", y).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>HistogramFixedWidth</c> op.</summary>
+        /// <param name="values">A tensor of int32, int64, float32 or float64.</param>
+        /// <param name="value_range">A tensor with the dtype of <paramref name="values"/>.</param>
+        /// <param name="nbins">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: int32 or int64. It types the result. The default is int32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor histogram_fixed_width(Tensor values, Tensor value_range, IntTensor nbins,
+            TF_DataType dtype = TF_DataType.TF_INT32, string name = null)
+            => new ForwardCall("HistogramFixedWidth")
+                .Input("values", values)
+                .Input("value_range", value_range)
+                .Input("nbins", nbins)
+                .Optional("dtype", dtype, TF_DataType.TF_INT32)
+                .Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>Igamma</c> op.</summary>
         /// <param name="a">A tensor of bfloat16, float16, float32 or float64.</param>
         /// <param name="x">A tensor with the dtype of <paramref name="a"/>.</param>
@@ -580,12 +715,66 @@ namespace GradGap
         public static Tensor inv_grad(Tensor y, Tensor dy, string name = null)
             => new ForwardCall("InvGrad").Input("y", y).Input("dy", dy).Run(name)[0][0];
 
+        /// <summary>Runs TensorFlow's <c>IsFinite</c> op.</summary>
+        /// <param name="x">A tensor of bfloat16, float16, float32 or float64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor is_finite(Tensor x, string name = null)
+            => new ForwardCall("IsFinite").Input("x", x).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>IsInf</c> op.</summary>
+        /// <param name="x">A tensor of bfloat16, float16, float32 or float64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor is_inf(Tensor x, string name = null)
+            => new ForwardCall("IsInf").Input("x", x).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>IsNan</c> op.</summary>
+        /// <param name="x">A tensor of bfloat16, float16, float32 or float64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor is_nan(Tensor x, string name = null)
+            => new ForwardCall("IsNan").Input("x", x).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>Less</c> op.</summary>
+        /// <param name="x">A tensor of float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16,
+        /// uint32 or uint64.</param>
+        /// <param name="y">A tensor with the dtype of <paramref name="x"/>.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor less(Tensor x, Tensor y, string name = null)
+            => new ForwardCall("Less").Input("x", x).Input("y", y).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>LessEqual</c> op.</summary>
+        /// <param name="x">A tensor of float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16,
+        /// uint32 or uint64.</param>
+        /// <param name="y">A tensor with the dtype of <paramref name="x"/>.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor less_equal(Tensor x, Tensor y, string name = null)
+            => new ForwardCall("LessEqual").Input("x", x).Input("y", y).Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>Lgamma</c> op.</summary>
         /// <param name="x">A tensor of bfloat16, float16, float32 or float64.</param>
         /// <param name="name">The name of the node in a graph.</param>
         /// <returns>A tensor with the dtype of <paramref name="x"/>.</returns>
         public static Tensor lgamma(Tensor x, string name = null)
             => new ForwardCall("Lgamma").Input("x", x).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>LinSpace</c> op.</summary>
+        /// <param name="start">A tensor of bfloat16, float16, float32 or float64.</param>
+        /// <param name="stop">A tensor with the dtype of <paramref name="start"/>.</param>
+        /// <param name="num">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="start"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor lin_space(Tensor start, Tensor stop, IntTensor num, string name = null)
+            => new ForwardCall("LinSpace").Input("start", start).Input("stop", stop).Input("num", num).Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>Log</c> op.</summary>
         /// <param name="x">A tensor of bfloat16, float16, float32, float64, complex64 or complex128.</param>
@@ -600,6 +789,32 @@ namespace GradGap
         /// <returns>A tensor with the dtype of <paramref name="x"/>.</returns>
         public static Tensor log1p(Tensor x, string name = null)
             => new ForwardCall("Log1p").Input("x", x).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>LogicalAnd</c> op.</summary>
+        /// <param name="x">A tensor of bool.</param>
+        /// <param name="y">A tensor of bool.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor logical_and(Tensor x, Tensor y, string name = null)
+            => new ForwardCall("LogicalAnd").Input("x", x).Input("y", y).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>LogicalNot</c> op.</summary>
+        /// <param name="x">A tensor of bool.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor logical_not(Tensor x, string name = null)
+            => new ForwardCall("LogicalNot").Input("x", x).Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>LogicalOr</c> op.</summary>
+        /// <param name="x">A tensor of bool.</param>
+        /// <param name="y">A tensor of bool.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor logical_or(Tensor x, Tensor y, string name = null)
+            => new ForwardCall("LogicalOr").Input("x", x).Input("y", y).Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>MatMul</c> op.</summary>
         /// <param name="a">A tensor of bfloat16, float16, float32, float64, int32, int64, uint8, uint16, uint32, uint64,
@@ -718,6 +933,20 @@ namespace GradGap
         public static Tensor next_after(Tensor x1, Tensor x2, string name = null)
             => new ForwardCall("NextAfter").Input("x1", x1).Input("x2", x2).Run(name)[0][0];
 
+        /// <summary>Runs TensorFlow's <c>NotEqual</c> op.</summary>
+        /// <param name="x">A tensor of any dtype.</param>
+        /// <param name="y">A tensor with the dtype of <paramref name="x"/>.</param>
+        /// <param name="incompatible_shape_error">A flag. The default is true.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor not_equal(Tensor x, Tensor y, bool incompatible_shape_error = true, string name = null)
+            => new ForwardCall("NotEqual")
+                .Input("x", x)
+                .Input("y", y)
+                .Optional("incompatible_shape_error", incompatible_shape_error, true)
+                .Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>Polygamma</c> op.</summary>
         /// <param name="a">A tensor of float32 or float64.</param>
         /// <param name="x">A tensor with the dtype of <paramref name="a"/>.</param>
@@ -747,6 +976,21 @@ namespace GradGap
                 .Input("input", input)
                 .Input("axis", axis)
                 .Optional("keep_dims", keep_dims, false)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>Range</c> op.</summary>
+        /// <param name="start">A tensor of bfloat16, float16, float32, float64, int8, int16, int32, int64, uint16 or
+        /// uint32.</param>
+        /// <param name="limit">A tensor with the dtype of <paramref name="start"/>.</param>
+        /// <param name="delta">A tensor with the dtype of <paramref name="start"/>.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="start"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor range(Tensor start, Tensor limit, Tensor delta, string name = null)
+            => new ForwardCall("Range")
+                .Input("start", start)
+                .Input("limit", limit)
+                .Input("delta", delta)
                 .Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>Real</c> op.</summary>

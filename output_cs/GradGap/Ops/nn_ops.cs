@@ -593,6 +593,21 @@ namespace GradGap
             return (results[0][0], results[1][0], results[2][0], results[3][0], results[4][0], results[5][0]);
         }
 
+        /// <summary>Runs TensorFlow's <c>InTopKV2</c> op.</summary>
+        /// <param name="predictions">A tensor of float32.</param>
+        /// <param name="targets">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="k">A tensor with the dtype of <paramref name="targets"/>. Plain integers, arrays of them and a
+        /// Shape also do.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor of bool.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor in_top_kv2(Tensor predictions, IntTensor targets, IntTensor k, string name = null)
+            => new ForwardCall("InTopKV2")
+                .Input("predictions", predictions)
+                .Input("targets", targets)
+                .Input("k", k)
+                .Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>IsotonicRegression</c> op.</summary>
         /// <param name="input">A tensor of float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16,
         /// uint32 or uint64.</param>

@@ -5,6 +5,49 @@ namespace GradGap
 {
     public static partial class Ops
     {
+        /// <summary>Runs TensorFlow's <c>Multinomial</c> op.</summary>
+        /// <param name="logits">A tensor of float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16,
+        /// uint32 or uint64.</param>
+        /// <param name="num_samples">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="seed">An integer. The default is 0.</param>
+        /// <param name="seed2">An integer. The default is 0.</param>
+        /// <param name="output_dtype">A dtype: int32 or int64. It types the result. The default is int64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="output_dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor multinomial(Tensor logits, IntTensor num_samples, long seed = 0, long seed2 = 0,
+            TF_DataType output_dtype = TF_DataType.TF_INT64, string name = null)
+            => new ForwardCall("Multinomial")
+                .Input("logits", logits)
+                .Input("num_samples", num_samples)
+                .Optional("seed", seed, 0L)
+                .Optional("seed2", seed2, 0L)
+                .Optional("output_dtype", output_dtype, TF_DataType.TF_INT64)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>ParameterizedTruncatedNormal</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="means">A tensor of float16, bfloat16, float32 or float64.</param>
+        /// <param name="stdevs">A tensor with the dtype of <paramref name="means"/>.</param>
+        /// <param name="minvals">A tensor with the dtype of <paramref name="means"/>.</param>
+        /// <param name="maxvals">A tensor with the dtype of <paramref name="means"/>.</param>
+        /// <param name="seed">An integer. The default is 0.</param>
+        /// <param name="seed2">An integer. The default is 0.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="means"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor parameterized_truncated_normal(IntTensor shape, Tensor means, Tensor stdevs,
+            Tensor minvals, Tensor maxvals, long seed = 0, long seed2 = 0, string name = null)
+            => new ForwardCall("ParameterizedTruncatedNormal")
+                .Input("shape", shape)
+                .Input("means", means)
+                .Input("stdevs", stdevs)
+                .Input("minvals", minvals)
+                .Input("maxvals", maxvals)
+                .Optional("seed", seed, 0L)
+                .Optional("seed2", seed2, 0L)
+                .Run(name)[0][0];
+
         /// <summary>Runs TensorFlow's <c>RandomGamma</c> op.</summary>
         /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
         /// <param name="alpha">A tensor of float16, float32 or float64.</param>
@@ -19,6 +62,112 @@ namespace GradGap
                 .Input("alpha", alpha)
                 .Optional("seed", seed, 0L)
                 .Optional("seed2", seed2, 0L)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>RandomPoissonV2</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="rate">A tensor of float16, float32, float64, int32 or int64.</param>
+        /// <param name="seed">An integer. The default is 0.</param>
+        /// <param name="seed2">An integer. The default is 0.</param>
+        /// <param name="dtype">A dtype: float16, float32, float64, int32 or int64. It types the result. The default is
+        /// int64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor random_poisson_v2(IntTensor shape, Tensor rate, long seed = 0, long seed2 = 0,
+            TF_DataType dtype = TF_DataType.TF_INT64, string name = null)
+            => new ForwardCall("RandomPoissonV2")
+                .Input("shape", shape)
+                .Input("rate", rate)
+                .Optional("seed", seed, 0L)
+                .Optional("seed2", seed2, 0L)
+                .Optional("dtype", dtype, TF_DataType.TF_INT64)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>RandomShuffle</c> op.</summary>
+        /// <param name="value">A tensor of any dtype.</param>
+        /// <param name="seed">An integer. The default is 0.</param>
+        /// <param name="seed2">An integer. The default is 0.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="value"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor random_shuffle(Tensor value, long seed = 0, long seed2 = 0, string name = null)
+            => new ForwardCall("RandomShuffle")
+                .Input("value", value)
+                .Optional("seed", seed, 0L)
+                .Optional("seed2", seed2, 0L)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>RandomStandardNormal</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: float16, bfloat16, float32 or float64. It types the result.</param>
+        /// <param name="seed">An integer. The default is 0.</param>
+        /// <param name="seed2">An integer. The default is 0.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor random_standard_normal(IntTensor shape, TF_DataType dtype, long seed = 0, long seed2 = 0,
+            string name = null)
+            => new ForwardCall("RandomStandardNormal")
+                .Input("shape", shape)
+                .Attr("dtype", dtype)
+                .Optional("seed", seed, 0L)
+                .Optional("seed2", seed2, 0L)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>RandomUniform</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: float16, bfloat16, float32 or float64. It types the result.</param>
+        /// <param name="seed">An integer. The default is 0.</param>
+        /// <param name="seed2">An integer. The default is 0.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor random_uniform(IntTensor shape, TF_DataType dtype, long seed = 0, long seed2 = 0,
+            string name = null)
+            => new ForwardCall("RandomUniform")
+                .Input("shape", shape)
+                .Attr("dtype", dtype)
+                .Optional("seed", seed, 0L)
+                .Optional("seed2", seed2, 0L)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>RandomUniformInt</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="minval">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="maxval">A tensor with the dtype of <paramref name="minval"/>. Plain integers, arrays of them and a
+        /// Shape also do.</param>
+        /// <param name="seed">An integer. The default is 0.</param>
+        /// <param name="seed2">An integer. The default is 0.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="minval"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor random_uniform_int(IntTensor shape, IntTensor minval, IntTensor maxval, long seed = 0,
+            long seed2 = 0, string name = null)
+            => new ForwardCall("RandomUniformInt")
+                .Input("shape", shape)
+                .Input("minval", minval)
+                .Input("maxval", maxval)
+                .Optional("seed", seed, 0L)
+                .Optional("seed2", seed2, 0L)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessMultinomial</c> op.</summary>
+        /// <param name="logits">A tensor of float32, float64, int32, uint8, int16, int8, int64, bfloat16, uint16, float16,
+        /// uint32 or uint64.</param>
+        /// <param name="num_samples">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="seed">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="output_dtype">A dtype: int32 or int64. It types the result. The default is int64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="output_dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_multinomial(Tensor logits, IntTensor num_samples, IntTensor seed,
+            TF_DataType output_dtype = TF_DataType.TF_INT64, string name = null)
+            => new ForwardCall("StatelessMultinomial")
+                .Input("logits", logits)
+                .Input("num_samples", num_samples)
+                .Input("seed", seed)
+                .Optional("output_dtype", output_dtype, TF_DataType.TF_INT64)
                 .Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>StatelessParameterizedTruncatedNormal</c> op.</summary>
@@ -39,6 +188,26 @@ namespace GradGap
                 .Input("stddevs", stddevs)
                 .Input("minvals", minvals)
                 .Input("maxvals", maxvals)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomBinomial</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="seed">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="counts">A tensor of float16, float32, float64, int32 or int64.</param>
+        /// <param name="probs">A tensor with the dtype of <paramref name="counts"/>.</param>
+        /// <param name="dtype">A dtype: float16, float32, float64, int32 or int64. It types the result. The default is
+        /// int64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_random_binomial(IntTensor shape, IntTensor seed, Tensor counts, Tensor probs,
+            TF_DataType dtype = TF_DataType.TF_INT64, string name = null)
+            => new ForwardCall("StatelessRandomBinomial")
+                .Input("shape", shape)
+                .Input("seed", seed)
+                .Input("counts", counts)
+                .Input("probs", probs)
+                .Optional("dtype", dtype, TF_DataType.TF_INT64)
                 .Run(name)[0][0];
 
         /// <summary>Runs TensorFlow's <c>StatelessRandomGammaV2</c> op.</summary>
@@ -71,6 +240,255 @@ namespace GradGap
                 .Input("counter", counter)
                 .Input("alg", alg)
                 .Input("alpha", alpha)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomGetKeyCounter</c> op.</summary>
+        /// <param name="seed">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>
+        /// <para><c>key</c>: a tensor of uint64.</para>
+        /// <para><c>counter</c>: a tensor of uint64.</para>
+        /// </returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static (Tensor key, Tensor counter) stateless_random_get_key_counter(IntTensor seed, string name = null)
+        {
+            var results = new ForwardCall("StatelessRandomGetKeyCounter").Input("seed", seed).Run(name);
+            return (results[0][0], results[1][0]);
+        }
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomNormal</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="seed">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: float16, bfloat16, float32 or float64. It types the result. The default is
+        /// float32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_random_normal(IntTensor shape, IntTensor seed,
+            TF_DataType dtype = TF_DataType.TF_FLOAT, string name = null)
+            => new ForwardCall("StatelessRandomNormal")
+                .Input("shape", shape)
+                .Input("seed", seed)
+                .Optional("dtype", dtype, TF_DataType.TF_FLOAT)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomNormalV2</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="key">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="counter">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="alg">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: float16, bfloat16, float32 or float64. It types the result. The default is
+        /// float32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_random_normal_v2(IntTensor shape, IntTensor key, IntTensor counter,
+            IntTensor alg, TF_DataType dtype = TF_DataType.TF_FLOAT, string name = null)
+            => new ForwardCall("StatelessRandomNormalV2")
+                .Input("shape", shape)
+                .Input("key", key)
+                .Input("counter", counter)
+                .Input("alg", alg)
+                .Optional("dtype", dtype, TF_DataType.TF_FLOAT)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomPoisson</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="seed">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="lam">A tensor of float16, float32, float64, int32 or int64.</param>
+        /// <param name="dtype">A dtype: float16, float32, float64, int32 or int64. It types the result.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_random_poisson(IntTensor shape, IntTensor seed, Tensor lam, TF_DataType dtype,
+            string name = null)
+            => new ForwardCall("StatelessRandomPoisson")
+                .Input("shape", shape)
+                .Input("seed", seed)
+                .Input("lam", lam)
+                .Attr("dtype", dtype)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomUniform</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="seed">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: float16, bfloat16, float32 or float64. It types the result. The default is
+        /// float32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_random_uniform(IntTensor shape, IntTensor seed,
+            TF_DataType dtype = TF_DataType.TF_FLOAT, string name = null)
+            => new ForwardCall("StatelessRandomUniform")
+                .Input("shape", shape)
+                .Input("seed", seed)
+                .Optional("dtype", dtype, TF_DataType.TF_FLOAT)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomUniformFullInt</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="seed">A tensor of int32, int64, uint32 or uint64. Plain integers, arrays of them and a Shape also
+        /// do.</param>
+        /// <param name="dtype">A dtype: int32, int64, uint32 or uint64. It types the result. The default is uint64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_random_uniform_full_int(IntTensor shape, IntTensor seed,
+            TF_DataType dtype = TF_DataType.TF_UINT64, string name = null)
+            => new ForwardCall("StatelessRandomUniformFullInt")
+                .Input("shape", shape)
+                .Input("seed", seed)
+                .Optional("dtype", dtype, TF_DataType.TF_UINT64)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomUniformFullIntV2</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="key">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="counter">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="alg">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: int32, int64, uint32 or uint64. It types the result. The default is uint64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_random_uniform_full_int_v2(IntTensor shape, IntTensor key, IntTensor counter,
+            IntTensor alg, TF_DataType dtype = TF_DataType.TF_UINT64, string name = null)
+            => new ForwardCall("StatelessRandomUniformFullIntV2")
+                .Input("shape", shape)
+                .Input("key", key)
+                .Input("counter", counter)
+                .Input("alg", alg)
+                .Optional("dtype", dtype, TF_DataType.TF_UINT64)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomUniformInt</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="seed">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="minval">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="maxval">A tensor with the dtype of <paramref name="minval"/>. Plain integers, arrays of them and a
+        /// Shape also do.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="minval"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_random_uniform_int(IntTensor shape, IntTensor seed, IntTensor minval,
+            IntTensor maxval, string name = null)
+            => new ForwardCall("StatelessRandomUniformInt")
+                .Input("shape", shape)
+                .Input("seed", seed)
+                .Input("minval", minval)
+                .Input("maxval", maxval)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomUniformIntV2</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="key">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="counter">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="alg">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="minval">A tensor of int32, int64, uint32 or uint64. Plain integers, arrays of them and a Shape also
+        /// do.</param>
+        /// <param name="maxval">A tensor with the dtype of <paramref name="minval"/>. Plain integers, arrays of them and a
+        /// Shape also do.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="minval"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_random_uniform_int_v2(IntTensor shape, IntTensor key, IntTensor counter,
+            IntTensor alg, IntTensor minval, IntTensor maxval, string name = null)
+            => new ForwardCall("StatelessRandomUniformIntV2")
+                .Input("shape", shape)
+                .Input("key", key)
+                .Input("counter", counter)
+                .Input("alg", alg)
+                .Input("minval", minval)
+                .Input("maxval", maxval)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessRandomUniformV2</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="key">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="counter">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="alg">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: float16, bfloat16, float32 or float64. It types the result. The default is
+        /// float32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_random_uniform_v2(IntTensor shape, IntTensor key, IntTensor counter,
+            IntTensor alg, TF_DataType dtype = TF_DataType.TF_FLOAT, string name = null)
+            => new ForwardCall("StatelessRandomUniformV2")
+                .Input("shape", shape)
+                .Input("key", key)
+                .Input("counter", counter)
+                .Input("alg", alg)
+                .Optional("dtype", dtype, TF_DataType.TF_FLOAT)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessShuffle</c> op.</summary>
+        /// <param name="value">A tensor of any dtype.</param>
+        /// <param name="key">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="counter">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="alg">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype of <paramref name="value"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_shuffle(Tensor value, IntTensor key, IntTensor counter, IntTensor alg,
+            string name = null)
+            => new ForwardCall("StatelessShuffle")
+                .Input("value", value)
+                .Input("key", key)
+                .Input("counter", counter)
+                .Input("alg", alg)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessTruncatedNormal</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="seed">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: float16, bfloat16, float32 or float64. It types the result. The default is
+        /// float32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_truncated_normal(IntTensor shape, IntTensor seed,
+            TF_DataType dtype = TF_DataType.TF_FLOAT, string name = null)
+            => new ForwardCall("StatelessTruncatedNormal")
+                .Input("shape", shape)
+                .Input("seed", seed)
+                .Optional("dtype", dtype, TF_DataType.TF_FLOAT)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>StatelessTruncatedNormalV2</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="key">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="counter">A tensor of uint64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="alg">A tensor of int32. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: float16, bfloat16, float32 or float64. It types the result. The default is
+        /// float32.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor stateless_truncated_normal_v2(IntTensor shape, IntTensor key, IntTensor counter,
+            IntTensor alg, TF_DataType dtype = TF_DataType.TF_FLOAT, string name = null)
+            => new ForwardCall("StatelessTruncatedNormalV2")
+                .Input("shape", shape)
+                .Input("key", key)
+                .Input("counter", counter)
+                .Input("alg", alg)
+                .Optional("dtype", dtype, TF_DataType.TF_FLOAT)
+                .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>TruncatedNormal</c> op.</summary>
+        /// <param name="shape">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="dtype">A dtype: float16, bfloat16, float32 or float64. It types the result.</param>
+        /// <param name="seed">An integer. The default is 0.</param>
+        /// <param name="seed2">An integer. The default is 0.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <returns>A tensor with the dtype given by <paramref name="dtype"/>.</returns>
+        /// <remarks>It is not differentiable.</remarks>
+        public static Tensor truncated_normal(IntTensor shape, TF_DataType dtype, long seed = 0, long seed2 = 0,
+            string name = null)
+            => new ForwardCall("TruncatedNormal")
+                .Input("shape", shape)
+                .Attr("dtype", dtype)
+                .Optional("seed", seed, 0L)
+                .Optional("seed2", seed2, 0L)
                 .Run(name)[0][0];
     }
 }

@@ -30,5 +30,81 @@ namespace GradGap
                 .Optional("batch_dims", batch_dims, 0L)
                 .Optional("validate_indices", validate_indices, true)
                 .Run(name)[0][0];
+
+        /// <summary>Runs TensorFlow's <c>ResourceScatterAdd</c> op.</summary>
+        /// <param name="resource">A tensor of resource. A variable stands for its handle.</param>
+        /// <param name="indices">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="updates">A tensor of float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8,
+        /// qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <remarks>It is not differentiable.</remarks>
+        public static void resource_scatter_add(HandleTensor resource, IntTensor indices, Tensor updates,
+            string name = null)
+            => new ForwardCall("ResourceScatterAdd")
+                .Input("resource", resource)
+                .Input("indices", indices)
+                .Input("updates", updates)
+                .Run(name);
+
+        /// <summary>Runs TensorFlow's <c>ResourceScatterNdAdd</c> op.</summary>
+        /// <param name="ref">A tensor of resource. A variable stands for its handle.</param>
+        /// <param name="indices">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="updates">A tensor of any dtype.</param>
+        /// <param name="use_locking">A flag. The default is true.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <remarks>It is not differentiable.</remarks>
+        public static void resource_scatter_nd_add(HandleTensor @ref, IntTensor indices, Tensor updates,
+            bool use_locking = true, string name = null)
+            => new ForwardCall("ResourceScatterNdAdd")
+                .Input("ref", @ref)
+                .Input("indices", indices)
+                .Input("updates", updates)
+                .Optional("use_locking", use_locking, true)
+                .Run(name);
+
+        /// <summary>Runs TensorFlow's <c>ResourceScatterNdUpdate</c> op.</summary>
+        /// <param name="ref">A tensor of resource. A variable stands for its handle.</param>
+        /// <param name="indices">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="updates">A tensor of any dtype.</param>
+        /// <param name="use_locking">A flag. The default is true.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <remarks>It is not differentiable.</remarks>
+        public static void resource_scatter_nd_update(HandleTensor @ref, IntTensor indices, Tensor updates,
+            bool use_locking = true, string name = null)
+            => new ForwardCall("ResourceScatterNdUpdate")
+                .Input("ref", @ref)
+                .Input("indices", indices)
+                .Input("updates", updates)
+                .Optional("use_locking", use_locking, true)
+                .Run(name);
+
+        /// <summary>Runs TensorFlow's <c>ResourceScatterSub</c> op.</summary>
+        /// <param name="resource">A tensor of resource. A variable stands for its handle.</param>
+        /// <param name="indices">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="updates">A tensor of float32, float64, int32, uint8, int16, int8, complex64, int64, qint8, quint8,
+        /// qint32, bfloat16, qint16, quint16, uint16, complex128, float16, uint32 or uint64.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <remarks>It is not differentiable.</remarks>
+        public static void resource_scatter_sub(HandleTensor resource, IntTensor indices, Tensor updates,
+            string name = null)
+            => new ForwardCall("ResourceScatterSub")
+                .Input("resource", resource)
+                .Input("indices", indices)
+                .Input("updates", updates)
+                .Run(name);
+
+        /// <summary>Runs TensorFlow's <c>ResourceScatterUpdate</c> op.</summary>
+        /// <param name="resource">A tensor of resource. A variable stands for its handle.</param>
+        /// <param name="indices">A tensor of int32 or int64. Plain integers, arrays of them and a Shape also do.</param>
+        /// <param name="updates">A tensor of any dtype.</param>
+        /// <param name="name">The name of the node in a graph.</param>
+        /// <remarks>It is not differentiable.</remarks>
+        public static void resource_scatter_update(HandleTensor resource, IntTensor indices, Tensor updates,
+            string name = null)
+            => new ForwardCall("ResourceScatterUpdate")
+                .Input("resource", resource)
+                .Input("indices", indices)
+                .Input("updates", updates)
+                .Run(name);
     }
 }
