@@ -1,7 +1,6 @@
 using System;
 using System.Linq;
 using Tensorflow;
-using Tensorflow.NumPy;
 using static Tensorflow.TF_DataType;
 
 namespace GradGap
@@ -42,13 +41,13 @@ namespace GradGap
         /// <summary>The same for an op with a default dtype, which it prefers to the own one of an array or a number.</summary>
         public static TF_DataType CommonDType(TF_DataType usual, params Argument[] operands)
             => Array.Exists(operands, each => each.TensorsDType() is not null) || !ArgumentLiteral.Converts(CommonDType(operands), usual)
-                || (operands[0]._value is NDArray && !Array.TrueForAll(operands, each => each._value is NDArray))
+                || (operands[0].IsArray && !Array.TrueForAll(operands, each => each.IsArray))
                 ? CommonDType(operands)
                 : usual;
 
         TF_DataType? TensorsDType() => _value switch
         {
-            Tensor tensor and not NDArray => tensor.DType(),
+            Tensor tensor when !IsArray => tensor.DType(),
             object[] => Items().Select(each => each?.TensorsDType()).FirstOrDefault(dtype => dtype is not null),
             _ => null,
         };
@@ -65,7 +64,7 @@ namespace GradGap
         {
             if (_value is Tensor tensor)
                 return tensor.DType() == dtype ? tensor
-                    : tensor is NDArray && ArgumentLiteral.Converts(tensor.DType(), dtype) ? ApiOps.Run("Cast", new object[] { tensor }, "DstT", dtype)[0]
+                    : IsArray && ArgumentLiteral.Converts(tensor.DType(), dtype) ? ApiOps.Run("Cast", new object[] { tensor }, "DstT", dtype)[0]
                     : null;
             if (Literal() is { } literal)
                 return literal.TryConvert(dtype);

@@ -42,6 +42,8 @@ namespace GradGap
         public bool IsSparses => _value is object[] { Length: > 0 } items && items.All(each => each is TF.sparse.SparseTensor);
         public bool IsTensors => IsList || _isListOfOne;
 
+        // An array that one function hands to another has been converted, and keeps its dtype.
+        bool IsArray => _value is NDArray && Name is not null;
         bool IsList => _value is Array;
         bool IsFullList => IsList && (_value is not object[] items || !items.Contains(null));
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from gradgap.compiler import ir
 from gradgap.compiler.ir import Kind, Node
-from gradgap.compiler.ir.forks import OTHER
 from gradgap.compiler.public.dtypes import dtype_for
 from gradgap.compiler.public.failures import Refused
 from gradgap.compiler.public.lists import TensorList, list_node
+from gradgap.compiler.public.sparse_lists import SparseList
 from gradgap.compiler.signature import Form, Parameter, Signature
 from gradgap.compiler.trace.constants import convert, shared_dtype
 from gradgap.compiler.trace.numbers import Number, number_node
@@ -36,7 +36,6 @@ _TYPES = {
 }
 _PLAIN = (Form.BOOL, Form.TEXT, Form.DTYPE, Form.INT, Form.FLOAT)
 _WITH_SHAPES = {Form.TENSOR, Form.TENSORS}
-_MOST_SPARSE = 8
 _NONE = ir.literal(None, ir.ARGUMENT)
 
 
@@ -130,8 +129,7 @@ def _symbol(form: Form, value: Node) -> Any:
         case Form.SPARSE:
             return sparse_tensor(value)
         case Form.SPARSES:
-            parts = current().choose(ir.length(value), (*range(3, 3 * _MOST_SPARSE + 1, 3), OTHER))
-            return [sparse_tensor(value, start) for start in range(0, parts, 3)]
+            return SparseList(TensorList(value))
         case Form.TENSORS:
             return TensorList(value)
     return Items(value)

@@ -8,6 +8,7 @@ from gradgap.compiler.ir import Node
 from gradgap.compiler.library import Layout, Part
 from gradgap.compiler.public.arguments import DoesNotFit, sparse_parts, sparse_tensor
 from gradgap.compiler.public.lists import TensorList, list_node
+from gradgap.compiler.public.sparse_lists import SparseList
 from gradgap.compiler.signature import Form, Signature
 from gradgap.compiler.trace.constants import convert
 from gradgap.compiler.trace.paths import Unsupported
@@ -42,6 +43,8 @@ def flattened(result: Any, signature: Signature) -> tuple[Layout, Node]:
 def _part(value: Any) -> tuple[Form, list[Node]]:
     if isinstance(value, tf.SparseTensor):
         return Form.SPARSE, sparse_parts(value)
+    if isinstance(value, SparseList):
+        return Form.SPARSES, [value.parts.node]
     if not isinstance(value, list | tuple):
         return Form.TENSOR, [ir.NULL if value is None else convert(value).node]
     if not is_symbol(value) and any(isinstance(each, tf.SparseTensor) for each in value):
