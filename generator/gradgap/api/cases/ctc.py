@@ -18,6 +18,7 @@ def dense_loss(f: Fn, d: Draw) -> Calls:
     yield f(const(_LABELS), d.to("float64").x([5, 2, 4]), [3, 2], [5, 3]).rejects("logits")
     yield f(const(_LABELS), d.x([5, 2, 4]), None, [5, 3]).rejects("label_length")
     yield f(const([1, 2]), d.x([5, 2, 4]), [1, 1], [5, 3]).rejects("labels")
+    yield f(const(_LABELS), fixed(d.of([[[60, -60, 0]] * 2] * 5)), [3, 2], [5, 5])
 
 
 @cases("nn.ctc_loss", "float32 float64")

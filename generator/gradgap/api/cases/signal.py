@@ -1,8 +1,24 @@
 """tf.signal."""
 
+from typing import Any
+
 from gradgap.api.cases.builder import Calls, Draw, Fn, cases, const, dt, each
 
 _REALS, _COMPLEXES = "float32 float64", "complex64 complex128"
+
+
+class _Named(str):
+    """A window: its name to C#, and its function to Python. An inverse one is for a step of two."""
+
+    def __call__(self, length: Any, dtype: Any) -> Any:
+        from gradgap.sources.tf_private import tf
+
+        forward = getattr(tf.signal, self.removeprefix("inverse_"))
+        made = tf.signal.inverse_stft_window_fn(2, forward) if self.startswith("inverse_") else forward
+        return made(length, dtype=dtype)
+
+
+_WINDOWS = each(*(_Named(f"{kind}_window") for kind in ("hann", "hamming", "vorbis", "kaiser")))
 
 
 def _rank(f: Fn) -> int:
@@ -128,6 +144,7 @@ def stft(f: Fn, d: Draw) -> Calls:
     yield f(d.x([]), 4, 2).rejects("signals")
     yield f(d.to("int32").x([8]), 4, 2).rejects("signals")
     yield f(d.x([8]), 4, 2, window_fn="square").rejects("window_fn")
+    yield f(d.x([8]), 4, 2, window_fn=_WINDOWS)
 
 
 @cases("signal.inverse_stft", _COMPLEXES)
@@ -136,6 +153,10 @@ def inverse_stft(f: Fn, d: Draw) -> Calls:
     yield f(d.x([3, 3]), 4, 2, each(None, 3, 7))
     yield f(d.x([2, 3]), const(4), const(4), window_fn=None)
     yield f(d.x([3]), 4, 2).rejects("stfts")
+    yield f(
+        d.x([2, 5]), 5, 2, window_fn=each(_Named("inverse_hann_window"), _Named("inverse_hamming_window"))
+    )
+    yield f(d.x([2, 3]), 4, 2, window_fn=_Named("hamming_window"))
 
 
 @cases("signal.mdct", _REALS)
@@ -145,6 +166,7 @@ def mdct(f: Fn, d: Draw) -> Calls:
     yield f(d.x([8]), 4, window_fn=None)
     yield f(d.x([12]), 6).rejects("frame_length")
     yield f(d.x([8]), 4, norm="forward").rejects("norm")
+    yield f(d.x([8]), 4, _Named("kaiser_bessel_derived_window"))
 
 
 @cases("signal.inverse_mdct", _REALS)
@@ -152,3 +174,4 @@ def inverse_mdct(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 3, 4]))
     yield f(d.x([3, 2]), window_fn=None, norm=each(None, "ortho"))
     yield f(d.x([4])).rejects("mdcts")
+    yield f(d.x([3, 2]), _Named("kaiser_bessel_derived_window"))

@@ -10,7 +10,8 @@ _UNORDERED = [[1, 2], [0, 1], [1, 0]]
 @cases("sparse.from_dense", "float32 int32")
 def from_dense(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 3]))
-    yield f(each([[0, 2], [0, 0]], const(["", "a"]), const([False, True]), fixed(d.of([[0.0, 0.0]])), 3))
+    yield f(each([[0, 2], [0, 0]], const(["", "a"]), const([False, True]), fixed(d.of([[0.0, 0.0]]))))
+    yield f(3).rejects("tensor")
 
 
 @cases("sparse.to_dense", _ANY)
