@@ -19,7 +19,7 @@ from gradgap.parity.outcome import Gradient
 _INNER_STEP = {64: 1e-4, 32: 1e-2}
 
 
-def disagreement(trial: Trial, run: Run, order: int, trusts_first: bool, null_is_zero: bool) -> str:
+def disagreement(trial: Trial, run: Run, order: int, trusts_first: bool, null_is_zero: bool = False) -> str:
     """Why the run's derivatives of this order are not the function's; empty if they are.
 
     A second derivative is held against differences of Python's first, if that is to be trusted.
@@ -52,6 +52,17 @@ def disagreement(trial: Trial, run: Run, order: int, trusts_first: bool, null_is
         if found and _is_single_inside(trial, order if trusts_first else 1):
             found = differs(32)
     return next((f"{source}: {detail}" for source, detail in found.items()), "")
+
+
+def against_the_truth(trial: Trial, run: Run, order: int, trusts_first: bool) -> str:
+    """The same where Python is in doubt, so that a null derivative claims to be zero.
+
+    Python's first derivative may be right at the point and wrong beside it. So the function's values
+    alone decide, where they are precise enough.
+    """
+    with np.errstate(all="ignore"):
+        trusts_first = trusts_first and (order == 1 or _is_single_inside(trial, 1))
+    return disagreement(trial, run, order, trusts_first, null_is_zero=True)
 
 
 def _is_single_inside(trial: Trial, order: int) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from gradgap.api_gate import reference, verdict
-from gradgap.api_gate.differences import disagreement
+from gradgap.api_gate.differences import against_the_truth, disagreement
 from gradgap.api_gate.sides import DotnetSide, Inapplicable, PythonSide, arguments
 from gradgap.api_gate.trial import Answer, Form, Run, Slot, Trial, is_inexact, replay_of, trial_of
 from gradgap.model.api_case import ApiCase, Excuse
@@ -122,16 +122,21 @@ class Driver:
         wrong, stands, run = self._marks.wrong, self._marks.stands, self._expected.runs[0]
         given = [slot.array for slot in self._trial.slots if is_inexact(slot.array)]
         # Wider cases of the same function say more than one in half precision can.
-        is_telling = all(each.itemsize > 2 and np.isfinite(each).all() for each in given)
+        is_half = any(each.itemsize == 2 for each in given)
+        is_finite = all(np.isfinite(each).all() for each in given)
         for order in range(1, self._order + 1):
-            is_marked = wrong is not None and order >= wrong.order
+            is_marked = self._is_marked(order)
             if order == self._wrong_from:
                 self._report.corrects = wrong if is_marked else None
                 return
-            if not (is_telling or is_marked):
+            if is_marked and is_half:
+                self._wrong_from = order  # too coarse to show Python's fault, so the mark is believed
+                return
+            if is_half or not (is_finite or is_marked):
                 continue
             self._report.is_examined = True
-            if not (detail := self._python(disagreement, self._trial, run, order, True, is_marked)):
+            oracle = against_the_truth if is_marked else disagreement
+            if not (detail := self._python(oracle, self._trial, run, order, True)):
                 continue
             if is_marked:
                 self._wrong_from, self._report.corrects = order, wrong
@@ -140,6 +145,9 @@ class Driver:
             else:
                 self._report.not_the_derivative = f"at order {order}, {detail}"
             return
+
+    def _is_marked(self, order: int) -> bool:
+        return self._marks.wrong is not None and order >= self._marks.wrong.order
 
     def _value(self, trial: Trial, mode: str, expected: Answer, repeats: int = 1) -> Failure | None:
         return self._judge(trial, expected, self._dotnet.run(trial, mode, 0, repeats))
@@ -153,7 +161,7 @@ class Driver:
     @property
     def _first_order(self) -> int:
         """1, unless there is no gradient that C# must give."""
-        return min(self._order, 1) if self._wrong_from > 1 or self._report.corrects else 0
+        return min(self._order, 1) if self._wrong_from > 1 or self._is_marked(1) else 0
 
     def _in_form(self, form: Form) -> Failure | None:
         def changed(slot: Slot) -> Slot:
@@ -225,7 +233,9 @@ class Driver:
         return failure and Failure(failure.kind, f"in the replay, {failure.detail}")
 
     def _judge(self, trial: Trial, expected: Answer, found: Answer) -> Failure | None:
-        is_lacking = expected.error_type and found.stage >= expected.stage > 0 and not self._report.corrects
+        is_lacking = (
+            expected.error_type and found.stage >= expected.stage > 0 and not self._is_marked(found.stage)
+        )
         throws = Failure(FailureKind.THROWS, found.describe_error())
         if not found.error_type or (is_lacking and found.error_type not in _ACCIDENTS):
             return verdict.of_structure(expected, found) or self._of_runs(trial, expected, found)
@@ -253,7 +263,7 @@ class Driver:
         shaped = [None if each is None else np.zeros_like(x) for each, x in zip(blank, like, strict=True)]
         if failure := verdict.of_order(trial, self._marks, [shaped] * 3, [blank] * 3, order):
             return failure
-        detail = self._python(disagreement, trial, run, order, self._wrong_from > 1, True)
+        detail = self._python(against_the_truth, trial, run, order, self._wrong_from > 1)
         return (
             Failure(FailureKind.WRONG_VALUE, f"C#'s derivative of order {order}, {detail}")
             if detail

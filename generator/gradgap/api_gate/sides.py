@@ -22,7 +22,13 @@ from gradgap.sources.tf_private import tf
 from gradgap.workers import calls
 from gradgap.workers.worker import Worker
 
-_SERVED = (reference.seeded, reference.answer, reference.traced, differences.disagreement)
+_SERVED = (
+    reference.seeded,
+    reference.answer,
+    reference.traced,
+    differences.disagreement,
+    differences.against_the_truth,
+)
 
 
 class Inapplicable(Exception):
