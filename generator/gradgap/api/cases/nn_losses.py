@@ -23,6 +23,9 @@ def softmax_cross_entropy(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 3], _UNIT), d.x([2, 3])).wrong_derivative("Python takes the labels to add up to 1")
     yield f(d.x([2, 4]), d.x([2, 3])).rejects("labels", "logits")
     yield f(d.x([2, 3, 4]), d.x([2, 3, 4]), axis=each(3, -2)).rejects("axis")
+    yield f(d.x([]), d.x([])).rejects("logits")
+    yield f([0.25, 0.75], d.x([3, 2]))
+    yield f(_probabilities(d, [3, 2], 0), d.x([3, 2]), axis=0)
 
 
 @cases("nn.sparse_softmax_cross_entropy_with_logits", "float32 float64 float16")

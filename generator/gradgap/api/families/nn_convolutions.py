@@ -14,7 +14,7 @@ from gradgap.api.families.nn_windows import (
     padding_attributes,
 )
 from gradgap.api.table import absent, function, rule, shared
-from gradgap.compiler.signature import BOOL, INT, INTS, TEXT, Sight, choice, unopened
+from gradgap.compiler.signature import BOOL, INT, INTS, TENSOR, TENSORS, TEXT, Sight, choice, unopened
 from gradgap.sources.tf_private import tf
 
 _FORKS_ON_RANK = "Python forks on each rank"
@@ -153,6 +153,7 @@ def _atrous_conv2d(value: Any, filters: Any, rate: Any, padding: Any) -> Any:
 @rule(
     "tf.nn.atrous_conv2d_transpose",
     _DILATES_IN_NUMPY,
+    output_shape=TENSORS | TENSOR,
     rate=INT,
     padding=choice("SAME", "VALID"),
     sees=Sight.RANKS,
@@ -163,9 +164,11 @@ def _atrous_conv2d_transpose(value: Any, filters: Any, output_shape: Any, rate: 
     if rate == 1:
         return tf.nn.conv2d_transpose(value, filters, output_shape, 1, padding)
     rates = [rate, rate]
-    batch, height, width, channels = tf.raw_ops.Unpack(
-        value=tf.convert_to_tensor(output_shape, tf.int32), num=4
-    )
+    # Item by item, since a graph then knows the other sizes even if it does not know the batch's.
+    whole = output_shape if isinstance(output_shape, list) else tf.unstack(output_shape, 4)
+    if len(whole) != 4:
+        raise ValueError("output_shape must have 4 sizes")
+    batch, height, width, channels = (whole[axis] for axis in range(4))
     sizes = tf.stack([height, width])
     paddings, crops = tf.required_space_to_batch_paddings(
         sizes, rates, margins(padding, filters, rates, False)

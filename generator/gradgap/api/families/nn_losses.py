@@ -7,13 +7,12 @@ from gradgap.compiler.public.lists import separately
 from gradgap.compiler.signature import BOOL, FLOAT, INT, TENSOR, TENSORS, Sight
 from gradgap.sources.tf_private import tf
 
-function("tf.nn.softmax_cross_entropy_with_logits", "tf.nn.scale_regularization_loss", sees=Sight.NOTHING)
+function("tf.nn.scale_regularization_loss", sees=Sight.NOTHING)
 function("tf.nn.sigmoid_cross_entropy_with_logits", labels=TENSOR, logits=TENSOR, sees=Sight.RANKS)
 function("tf.nn.log_poisson_loss", "tf.nn.compute_average_loss", sees=Sight.RANKS)
 function("tf.nn.sparse_softmax_cross_entropy_with_logits")
 
 helper("ops.losses.util.scale_losses_by_sample_weight", sees=Sight.RANKS)
-helper("ops.nn_ops._flatten_outer_dims", sees=Sight.NOTHING)
 function(
     "tf.nn.nce_loss",
     "tf.nn.sampled_softmax_loss",
@@ -22,6 +21,27 @@ function(
     sampled_values=TENSORS,
     sees=Sight.NOTHING,
 )
+
+
+@rule(
+    "tf.nn.softmax_cross_entropy_with_logits",
+    "Python tells a graph the result's shape with set_shape",
+    sees=Sight.RANKS,
+)
+def _softmax_cross_entropy(labels: Any, logits: Any, axis: Any) -> Any:
+    logits = tf.convert_to_tensor(logits)
+    is_half = logits.dtype.is_among(["float16", "bfloat16"])
+    precise = tf.cast(logits, tf.float32) if is_half else logits
+    labels = tf.cast(tf.convert_to_tensor(labels), precise.dtype)
+    if axis != -1:
+        if not 0 <= axis < logits.shape.rank:
+            raise ValueError("axis must be -1, or an axis of logits counted from the first")
+        order = list(range(axis)) + list(range(axis + 1, logits.shape.rank)) + [axis]
+        precise, labels = (tf.raw_ops.Transpose(x=each, perm=order) for each in (precise, labels))
+    rows, targets = (tf.reshape(each, [-1, tf.shape(each)[-1]]) for each in (precise, labels))
+    losses = tf.raw_ops.SoftmaxCrossEntropyWithLogits(features=rows, labels=targets)[0]
+    losses = tf.reshape(losses, tf.shape(precise)[:-1])
+    return tf.cast(losses, logits.dtype) if is_half else losses
 
 
 @rule(
