@@ -22,6 +22,8 @@ _DILATES_IN_NUMPY = "Python works out the dilation in NumPy"
 _SLIDING: dict[str, Any] = {"strides": STEPS, "dilations": STEPS, "data_format": LAYOUT, "padding": TEXT}
 _PADDED: dict[str, Any] = _SLIDING | {"padding": PADDING}
 _DEPTHWISE: dict[str, Any] = {"strides": INTS, "dilations": INTS, "data_format": TEXT, "padding": PADDING}
+_ANY_RANK: dict[str, Any] = _PADDED | {"data_format": unopened(LAYOUT)}
+_SEPARABLE: dict[str, Any] = {name: unopened(takes) for name, takes in _DEPTHWISE.items()}
 
 absent("its op has no kernel", "tf.conv2d_backprop_filter_v2", "tf.conv2d_backprop_input_v2")
 function("tf.nn.conv1d_transpose", "tf.nn.conv3d_transpose", sees=Sight.NOTHING, **_SLIDING)
@@ -181,12 +183,7 @@ def _atrous_conv2d_transpose(value: Any, filters: Any, output_shape: Any, rate: 
     return tf.raw_ops.BatchToSpaceND(input=spread, block_shape=rates, crops=paddings)
 
 
-@rule(
-    "tf.nn.conv_transpose",
-    "Python finds the three transposes in a table",
-    sees=Sight.SIZES,
-    **_PADDED | {"data_format": unopened(LAYOUT)},
-)
+@rule("tf.nn.conv_transpose", "Python finds the three transposes in a table", sees=Sight.SIZES, **_ANY_RANK)
 def _conv_transpose(output_shape: Any, **others: Any) -> Any:
     rank = tf.convert_to_tensor(output_shape).shape[0]
     if rank == 4:
@@ -223,12 +220,7 @@ def _depthwise_conv2d(
     return dilated(slide, input, dilations, margins(padding, filter, dilations, is_first), is_first)
 
 
-@rule(
-    "tf.nn.separable_conv2d",
-    _DILATES_IN_NUMPY,
-    sees=Sight.RANKS,
-    **{name: unopened(takes) for name, takes in _DEPTHWISE.items()},
-)
+@rule("tf.nn.separable_conv2d", _DILATES_IN_NUMPY, sees=Sight.RANKS, **_SEPARABLE)
 def _separable_conv2d(input: Any, depthwise_filter: Any, pointwise_filter: Any, **sliding: Any) -> Any:
     if not pointwise_filter.shape.is_compatible_with([1, 1, None, None]):
         raise ValueError("pointwise_filter must have the shape [1, 1, in, out]")

@@ -26,6 +26,7 @@ function(
 @rule(
     "tf.nn.softmax_cross_entropy_with_logits",
     "Python tells a graph the result's shape with set_shape",
+    corrects="where the labels do not add up to 1 or are broadcast",
     sees=Sight.RANKS,
 )
 def _softmax_cross_entropy(labels: Any, logits: Any, axis: Any) -> Any:
