@@ -13,13 +13,13 @@ static class Steps
         var (axes, number, flag, sizes) = (new[] { 0, 2 }, 2.0, false, (2, -1));
         var (list, variable) = (new List<double> { 1, 2 }, tf.Variable(new[] { 1.0, 2.0 }));
         var (small, large) = (np.array(new[] { 1.0, 2.0 }), np.ones((200_000, 2), np.float32));
-        var (other, matrix) = (np.array(new[] { 1f, 2f }), new[,] { { 0, 0 }, { 1, 0 }, { 0, 0 } });
+        var (other, matrix) = (np.array(new[] { 1f, 2f }), new[,] { { 1, 0 }, { 1, 0 } });
         return name switch
         {
             "literals" => (x => tf.reduce_sum(tf.where(x > 2f, x, -1.5), axis: new[] { 0, 2 }, keepdims: true), () => { }),
             "an array's item" => (x => tf.reduce_sum(x, axis: axes), () => axes[1] = 1),
             "another array" => (x => tf.reduce_sum(x, axis: axes), () => axes = new[] { 1 }),
-            "a matrix" => (x => tf.pad(x, matrix), () => matrix[1, 1] = 2),
+            "a matrix" => (x => tf.multiply(x, matrix), () => matrix[1, 1] = 2),
             "a list" => (x => tf.multiply(x, list), () => list[0] = 5),
             "a number" => (x => tf.multiply(x, number), () => number = 3),
             "a number in a tuple" => (x => tf.multiply(x, (1, number)), () => number = 3),
