@@ -7,16 +7,16 @@ using Tensorflow;
 using tf = GradGap.TF;
 
 const int vocabulary = 12, context = 8, width = 16, heads = 2, batch = 16;
-var weights = new List<ResourceVariable>();
+var weights = new List<GradGap.Variable>();
 
-ResourceVariable Weight(Tensor start)
+GradGap.Variable Weight(Tensor start)
 {
     weights.Add(tf.Variable(start));
     return weights[^1];
 }
 
 // Stateless random numbers, so that Python draws the same.
-ResourceVariable Matrix(int rows, int columns)
+GradGap.Variable Matrix(int rows, int columns)
     => Weight(tf.random.stateless_normal((rows, columns), (0, weights.Count), stddev: 0.2));
 
 Func<Tensor, Tensor> LayerNorm()
@@ -25,7 +25,7 @@ Func<Tensor, Tensor> LayerNorm()
     return x =>
     {
         var (mean, variance) = tf.nn.moments(x, axes: new[] { -1 }, keepdims: true);
-        return (x - mean) * tf.math.rsqrt(variance + 1e-5f) * gain.AsTensor() + bias;
+        return (x - mean) * tf.math.rsqrt(variance + 1e-5f) * gain + bias;
     };
 }
 

@@ -18,12 +18,15 @@ namespace GradGap
                 throw new ValueError($"pred must be a boolean scalar, and is {pred.DType()} of rank {pred.rank}.");
             if (Branches.KnownBytes(pred) is { } known)
                 return known[0] != 0 ? then() : otherwise();
-            // The binding's own tf.cond runs both branches there, and its gradient fails.
-            const string Refusal = "A branch on a tensor cannot run in a graph of the binding's. Call it eagerly or in tf.function";
-            RequireFunctionGraph(Refusal);
-            var first = then();
-            return first.Length == 0 ? throw new NotSupportedException($"{Refusal}.")
-                : Outlines(first, ControlFlow.RequireAlike(otherwise(), first, "The branches of cond"), Refusal);
+            if (tf.Context.executing_eagerly())
+                throw new NotSupportedException("pred is a tensor of a graph, and ops run eagerly here. Call tf.cond in a layer.");
+            Tensor[] first = null;
+            Tensor[] Checked(Tensor[] results) => results.Length > 0
+                ? ControlFlow.RequireAlike(results, first ??= results, "The branches of cond")
+                : throw new NotSupportedException("In a graph, the branches of tf.cond must return tensors.");
+            return ops.get_default_graph().building_function
+                ? Outlines(Checked(then()), Checked(otherwise()), "A branch cannot run in a function of the binding's. Call it eagerly or in tf.function")
+                : GraphBranches.Cond(pred, () => Checked(then()), () => Checked(otherwise()));
         }
 
         public static Tensor[] Loop(Func<Tensor[], Tensor> cond, Func<Tensor[], Tensor[]> body, Tensor[] state, int? most)

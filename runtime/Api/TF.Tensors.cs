@@ -58,13 +58,13 @@ namespace GradGap
         /// <param name="caching_device">Has no effect.</param>
         /// <param name="name">Its name.</param>
         /// <param name="dtype">The dtype that the initial value must get.</param>
-        public static ResourceVariable Variable(
+        public static Variable Variable(
             object initial_value, bool? trainable = null, bool validate_shape = true, string caching_device = null, string name = null,
             TF_DataType? dtype = null)
         {
             var start = initial_value is Func<Tensor> make ? make() : initial_value;
             var value = ApiCall.Run("tf.Variable", null, call => Converted(call.Required(nameof(initial_value), start), dtype, null));
-            return Binding.tf.Variable(value, trainable: trainable ?? true, name: name, dtype: value.DType());
+            return new Variable(value, trainable ?? true, name);
         }
 
         static Tensor Converted(Argument given, TF_DataType? dtype, TF_DataType? hint)

@@ -9,7 +9,7 @@ static class Programs
 {
     const int Steps = 30;
 
-    delegate ResourceVariable Weight(double scale, params int[] shape);
+    delegate GradGap.Variable Weight(double scale, params int[] shape);
 
     static Weight Initialiser()
     {

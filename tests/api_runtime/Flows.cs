@@ -127,6 +127,15 @@ static class Flows
         return (up.AsTensor(), down.AsTensor(), runs);
     }
 
+    public static object OnlyOneBranchActsInAGraph() => InAGraph(session =>
+    {
+        var (up, down, x) = (tf.Variable(0f), tf.Variable(0f), Binding.tf.placeholder(tf.float32, Shape.Scalar));
+        var step = tf.cond(x > 0f, () => Binding.tf.assign(up, up + x), () => Binding.tf.assign(down, down + x));
+        session.run(Binding.tf.global_variables_initializer());
+        Array.ForEach(new[] { 1f, -2f, 4f, -8f }, each => session.run(step, new FeedItem(x, each)));
+        return session.run(new[] { up.AsTensor(), down.AsTensor() });
+    });
+
     public static object OfNoRows()
     {
         var none = tf.constant(0.0, shape: (0, 2));

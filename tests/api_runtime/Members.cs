@@ -38,6 +38,7 @@ static class Members
         ["a shape that does not fit"] = () => tf.constant(new[] { 1, 2, 3 }, shape: (2, 2)),
         ["a tensor as another dtype"] = () => tf.convert_to_tensor(X, tf.float64),
         ["a variable of nothing"] = () => tf.Variable(null),
+        ["a variable of integers times a fraction"] = () => tf.Variable(1) * 0.5,
         ["a map over a scalar"] = () => tf.map_fn(row => row, 1.0),
         ["a map of another dtype"] = () => tf.map_fn(row => row, X, fn_output_signature: tf.int32),
         ["rows of different counts"] = () => tf.map_fn(rows => rows.Item1, (X, new[] { 1, 2, 3 })),
@@ -95,8 +96,22 @@ static class Members
         using var tape = tf.GradientTape();
         using var choosy = tf.GradientTape(watch_accessed_variables: false);
         choosy.watch(b);
-        var y = a * b * frozen.AsTensor();
+        var y = a * b * frozen;
         return (tape.gradient(y, new[] { a, b, frozen }), choosy.gradient(y, new List<ResourceVariable> { a, b }));
+    }
+
+    /// <summary>The value of each expression, and its gradient by the variable.</summary>
+    public static object Operators()
+    {
+        var (v, x) = (tf.Variable(new[] { 1.5, 2.0 }), tf.constant(new[] { 2.0, -1.0 }));
+        var (count, wide) = (tf.Variable(7), tf.Variable(3.0, dtype: tf.float64));
+        using var tape = tf.GradientTape(persistent: true);
+        var results = new[]
+        {
+            -v, 2f * v, v * 2, 2 - v, v - 2L, v / 4f, 3.0 / v, v % 1, v + x, x + v, x - v, x * v, x / v, v / x, v * v, v / v,
+            v > 1.5f, 2 > v, v >= x, x <= v, v < 2, count + 1, count / 2, count % 4, wide * 0.1, v[1],
+        };
+        return results.Select(each => ((int)each.dtype, each, each.dtype == tf.float32 ? tape.gradient(each, v) : null)).ToArray();
     }
 
     /// <summary>The first thing that a process does. Neither gradient is right without the repairs.</summary>

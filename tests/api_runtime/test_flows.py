@@ -82,7 +82,7 @@ def in_python(name):
 @pytest.mark.parametrize("name", CASES)
 def test_it_has_pythons_value_and_two_derivatives(call, name, mode):
     reply = call("Flows.Run", name, mode, INPUTS)
-    if mode == "graph" and name.split()[0] in ("cond", "case", "switch_case", "while_loop"):
+    if mode == "graph" and name.startswith("while_loop"):
         assert reply.startswith("NotSupportedException") and "cannot run in a graph" in reply
         return
     assert not isinstance(reply, str), reply
@@ -99,6 +99,10 @@ def test_a_function_of_the_bindings_refuses_to_run_a_branch_or_a_loop(call, name
 
 def test_only_the_branch_that_is_taken_has_its_effects(call):
     assert call("Flows.OnlyOneBranchActs") == [5, -10, [1, ""]]
+
+
+def test_a_graph_runs_only_the_branch_that_is_taken(call):
+    assert call("Flows.OnlyOneBranchActsInAGraph") == [5, -10]
 
 
 def test_no_rows_give_pythons_shapes(call):

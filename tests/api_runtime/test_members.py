@@ -63,6 +63,10 @@ MISTAKES = {
         "value cannot be converted to float64",
     ),
     "a variable of nothing": (lambda: tf.Variable(None), "tf.Variable needs initial_value"),
+    "a variable of integers times a fraction": (
+        lambda: tf.Variable(1) * 0.5,
+        "y cannot be converted to int32",
+    ),
     "a map over a scalar": (lambda: tf.map_fn(tf.identity, 1.0), "none of them a scalar"),
     "a map of another dtype": (
         lambda: tf.map_fn(tf.identity, X, fn_output_signature=tf.int32),
@@ -128,6 +132,24 @@ def test_a_constant_shares_nothing(call):
 
 def test_a_tape_watches_the_variables_that_pythons_does(call):
     assert call("Members.Watched") == [[12, 8, None], [None, 8]]
+
+
+def test_a_variable_has_pythons_operators(call):
+    v, x = tf.Variable([1.5, 2.0]), tf.constant([2.0, -1.0])
+    count, wide = tf.Variable(7), tf.Variable(3.0, dtype=tf.float64)
+    with tf.GradientTape(persistent=True) as tape:
+        results = [-v, 2 * v, v * 2, 2 - v, v - 2, v / 4, 3 / v, v % 1, v + x, x + v, x - v, x * v, x / v]
+        results += [v / x, v * v, v / v, v > 1.5, v < 2, v >= x, x <= v, v < 2]
+        results += [count + 1, count / 2, count % 4, wide * 0.1, v[1]]
+    expected = [
+        [
+            each.dtype.as_datatype_enum,
+            each.numpy().astype(float),
+            tape.gradient(each, v) if each.dtype == tf.float32 else None,
+        ]
+        for each in results
+    ]
+    assert_close(call("Members.Operators"), expected, 1e-6)
 
 
 def test_the_first_use_repairs(start):
