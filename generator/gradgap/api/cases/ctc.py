@@ -19,6 +19,7 @@ def dense_loss(f: Fn, d: Draw) -> Calls:
     yield f(const(_LABELS), d.x([5, 2, 4]), None, [5, 3]).rejects("label_length")
     yield f(const([1, 2]), d.x([5, 2, 4]), [1, 1], [5, 3]).rejects("labels")
     yield f(const(_LABELS), fixed(d.of([[[60, -60, 0]] * 2] * 5)), [3, 2], [5, 5])
+    yield f(d.ints([4, 3], 1, 3), d.x([6, 4, 4]), d.ints([4], 0, 3), d.ints([4], 5, 6))
 
 
 @cases("nn.ctc_loss", "float32 float64")
@@ -39,7 +40,7 @@ def greedy_decoder(f: Fn, d: Draw) -> Calls:
 
 @cases("nn.ctc_beam_search_decoder", "float32 float64")
 def beam_search_decoder(f: Fn, d: Draw) -> Calls:
-    yield f(fixed(d.distinct([5, 2, 3])), const([5, 4]))
+    yield f(d.distinct([5, 2, 3]), const([5, 4]))
     yield f(fixed(d.x([5, 2, 4])), [5, 4], 12, each(2, 10))
     yield f(d.x([4, 2, 3]), [4, 4], 2, 3).rejects("top_paths")
     yield f(d.x([4, 3]), [4]).rejects("inputs")

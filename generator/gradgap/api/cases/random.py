@@ -30,7 +30,7 @@ def uniform(f: Fn, d: Draw) -> Calls:
 
 @cases("random.shuffle", "float32 int64")
 def shuffle(f: Fn, d: Draw) -> Calls:
-    yield f(fixed(d.distinct([4, 2]))).random(lambda y: y.sum(0))
+    yield f(d.distinct([4, 2])).random(lambda y: y.sum(0))
     yield f([1, 2, 3], seed=5).random(lambda y: y.prod())
     yield f(each(fixed(d.x([])), fixed(d.x([0, 2])), fixed(d.x([1, 3]))))
 

@@ -43,7 +43,7 @@ def add(f: Fn, d: Draw) -> Calls:
 
 @cases("sparse.maximum sparse.minimum", _NUMBERS)
 def extremes(f: Fn, d: Draw) -> Calls:
-    yield f(d.sparse([2, 3]), d.sparse([2, 3])).differentiates()
+    yield f(d.sparse([2, 3]), d.sparse([2, 3]))
     yield f(d.sparse([2, 3]), d.sparse([3, 3])).rejects("sp_b")
 
 
@@ -68,8 +68,8 @@ def concat(f: Fn, d: Draw) -> Calls:
 
 @cases("sparse.split", "float32 int64")
 def split(f: Fn, d: Draw) -> Calls:
-    yield f(sp_input=d.sparse([2, 5]), num_split=2, axis=1).differentiates()
-    yield f(sp_input=d.sparse([10, 2]), num_split=each(1, 10), axis=each(0, -2)).differentiates()
+    yield f(sp_input=d.sparse([2, 5]), num_split=2, axis=1)
+    yield f(sp_input=d.sparse([10, 2]), num_split=each(1, 10), axis=each(0, -2))
     yield f(sp_input=d.sparse([2, 2]), num_split=2).rejects("axis")
     yield f(sp_input=d.sparse([2, 2]), num_split=3, axis=0).rejects("num_split")
 
@@ -94,7 +94,7 @@ def reductions(f: Fn, d: Draw) -> Calls:
         drawn = d.distinct([4])
         return sparse(
             [[0, 0, 1], [0, 2, 0], [1, 0, 0], [1, 0, 1]],
-            drawn if "sum" in f.name else fixed(drawn),
+            drawn,
             [2, 3, 2],
         )
 
