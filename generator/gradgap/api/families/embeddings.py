@@ -3,7 +3,7 @@
 from typing import Any
 
 from gradgap.api.table import rule, shared
-from gradgap.compiler.public.lists import for_each
+from gradgap.compiler.public.lists import TensorList, for_each
 from gradgap.compiler.signature import BOOL, INT, NONE, SPARSE, TENSOR, TENSORS, TEXT, Sight, choice, unopened
 from gradgap.compiler.trace.numbers import Number
 from gradgap.sources.tf_private import private_member, tf
@@ -16,7 +16,7 @@ _LOOPS_OVER_SHARDS = "Python loops over the shards of a table"
 @shared(params=_TABLE, sees=Sight.NOTHING)
 def whole_table(params: Any) -> Any:
     """A list holds shards, which share the rows out evenly and in order."""
-    if not isinstance(params, list):
+    if not isinstance(params, TensorList):
         return tf.convert_to_tensor(params)
     if not params:
         raise ValueError("params must not be empty")
