@@ -45,7 +45,7 @@ class Named:
 
 
 def written(value: Any, type_: str, peer: str) -> list[Code]:
-    """The ways to write it, if any. `peer` is the dtype of the call's first tensor."""
+    """The ways to write it, if any. `peer` is the dtype of the call's first tensor, or its own."""
     if value is None:
         return [Code("null", "null", constant="null")] * (type_ in _NULLABLE or type_.endswith("]"))
     if isinstance(value, Named):

@@ -8,6 +8,7 @@ from typing import Any
 
 from gradgap.api_gate.trial import At, Trial
 from gradgap.csharp import syntax
+from gradgap.model.api_case import DTypeName
 from gradgap.wrapper_audit.arguments import Code, Named, written
 from gradgap.wrapper_audit.overloads import Overload, Parameter
 
@@ -50,7 +51,8 @@ def spellings(trial: Trial, signature: inspect.Signature, overloads: Sequence[Ov
         return []
     variables: list[Named] = []
     values = {name: _named(name, value, trial, variables) for name, value in bound.items()}
-    peer = next((each.dtype for each in variables), "")
+    asked = values.get("dtype")
+    peer = next((each.dtype for each in variables), asked.name if isinstance(asked, DTypeName) else "")
     if overloads[0].name.startswith("Tensor."):
         return _operation(OPERATORS[overloads[0].name.removeprefix("Tensor.")][0], values, variables, peer)
     if (name := overloads[0].name) in LOOPS:

@@ -128,3 +128,13 @@ def four_strides(f: Fn, d: Draw) -> Calls:
 @cases("nn.max_pool")
 def four_sizes(f: Fn, d: Draw) -> Calls:
     yield f(d.distinct([1, 4, 4, 2]), [1, 2, 2, 1], [1, 2, 2, 1], each("SAME", "VALID"))
+
+
+@cases("argmax")
+def along_an_axis(f: Fn, d: Draw) -> Calls:
+    yield f(d.distinct([2, 3]), each(0, 1, -1))
+
+
+@cases("reduce_logsumexp")
+def keeping_one_axis(f: Fn, d: Draw) -> Calls:
+    yield f(d.x([2, 3]), each(1, -1), keepdims=True)
