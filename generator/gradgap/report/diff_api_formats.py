@@ -71,7 +71,7 @@ def _cells(row: ApiRow) -> tuple[str, ...]:
         notes.append(f"{', '.join(kinds)}, first in {textwrap.shorten(wrong[0].faults[0].example, 160)}")
     if wrong and wrong[0].is_operator and row.is_generated:
         notes.append(f"write {wrong[0].replacement}")
-    if row.offer and row.offer.reason:
+    if row.offer and not row.offer.exists and row.offer.reason:
         notes.append(row.offer.reason)
     if row.offer and row.offer.corrects:
         notes.append(f"corrects Python's derivative: {row.offer.corrects}")

@@ -97,7 +97,7 @@ def _from_numbers(numbers: np.ndarray[Any, Any], type_: str, peer: str) -> list[
         dtypes = dict.fromkeys([natural, *[peer] * (peer in _ELEMENTS), "int64", "float32"])
         fitting = (each for each in dtypes if _holds(each, numbers))
         constants = [Code(f"tf.constant({_literal(numbers, d).text})", "Tensor", 4, dtype=d) for d in fitting]
-        if peer and peer not in (*_ELEMENTS, "string"):
+        if peer not in ("", "string", *_ELEMENTS) and ("int" not in peer or _holds(peer, numbers)):
             cast = f"tf.cast({constants[0].text}, TF_DataType.{DTYPES[peer].c_name})"
             constants.append(Code(cast, "Tensor", 4, dtype=peer))
         return constants

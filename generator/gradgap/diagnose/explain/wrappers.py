@@ -114,6 +114,7 @@ def explain_suspects(text: str, knowledge: Knowledge) -> Answer | None:
     else:
         flat = _general(text)
         suspects = [each for each in _wrappers(knowledge) if _has_thrown(each, flat, must_tell=True)]
+        suspects.sort(key=lambda each: len(each.name))  # tf.matmul is likelier than tf.linalg.lstsq
         lead = "The audit saw this message from {}. The stack would say if that is so here."
     if not suspects or len(suspects) > _MOST_SUSPECTS:
         return None
