@@ -10,6 +10,7 @@ namespace GradGap
         /// <inheritdoc cref="sparse.SparseTensor(object, object, object)"/>
         public static sparse.SparseTensor SparseTensor(object indices, object values, object dense_shape) => new(indices, values, dense_shape);
 
+        /// <content>The hand-written part.</content>
         public static partial class sparse
         {
             /// <summary>A tensor that is zero except at some places.</summary>

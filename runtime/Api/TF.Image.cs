@@ -3,6 +3,7 @@ namespace GradGap
 {
     public static partial class TF
     {
+        /// <content>The hand-written part.</content>
         public static partial class image
         {
             /// <summary>The values of the parameter <c>method</c> of <c>resize</c> and <c>resize_with_pad</c>.</summary>

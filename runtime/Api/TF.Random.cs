@@ -3,6 +3,7 @@ namespace GradGap
 {
     public static partial class TF
     {
+        /// <content>The hand-written part.</content>
         public static partial class random
         {
             /// <summary>
