@@ -72,7 +72,7 @@ namespace GradGap
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/atrous_conv2d_transpose">tf.nn.atrous_conv2d_transpose</see>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
-            /// <param name="output_shape">A tensor, a variable, an array or a number.</param>
+            /// <param name="output_shape">A list of tensors or a tensor.</param>
             /// <param name="rate">An integer.</param>
             /// <param name="padding">"SAME" or "VALID".</param>
             /// <param name="name">The name of the result in a graph.</param>
@@ -202,9 +202,9 @@ namespace GradGap
             /// <param name="labels">A tensor, a variable, an array or a number.</param>
             /// <param name="seq_length">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
-            /// <returns><c>first</c>, a tensor; <c>second</c>, a tensor.</returns>
-            public static (Tensor first, Tensor second) collapse_repeated(object labels, object seq_length,
-                string name = null)
+            /// <returns><c>collapsed_labels</c>, a tensor; <c>new_seq_length</c>, a tensor.</returns>
+            public static (Tensor collapsed_labels, Tensor new_seq_length) collapse_repeated(object labels,
+                object seq_length, string name = null)
             {
                 var results = ApiCall.Run("tf.nn.collapse_repeated", name,
                     call => Bodies.tf_nn_collapse_repeated(call.Required("labels", labels),
@@ -403,15 +403,15 @@ namespace GradGap
             /// <param name="sequence_length">A tensor, a variable, an array or a number.</param>
             /// <param name="beam_width">An integer.</param>
             /// <param name="top_paths">An integer.</param>
-            /// <returns><c>first</c>, a list of tensors; <c>second</c>, a tensor.</returns>
-            public static (Tensor[] first, Tensor second) ctc_beam_search_decoder(object inputs, object sequence_length,
-                long beam_width = 100, long top_paths = 1)
+            /// <returns><c>decoded</c>, a list of sparse tensors; <c>log_probability</c>, a tensor.</returns>
+            public static (sparse.SparseTensor[] decoded, Tensor log_probability) ctc_beam_search_decoder(object inputs,
+                object sequence_length, long beam_width = 100, long top_paths = 1)
             {
                 var results = ApiCall.Run("tf.nn.ctc_beam_search_decoder", null,
                     call => Bodies.tf_nn_ctc_beam_search_decoder(call.Required("inputs", inputs),
                         call.Required("sequence_length", sequence_length), call.Plain("beam_width", beam_width),
                         call.Plain("top_paths", top_paths)));
-                return (results.Between(0, -1), results.At(-1));
+                return (sparse.SparseTensor.Several(results.Between(0, -1)), results.At(-1));
             }
 
             /// <summary>Python's <see
@@ -419,16 +419,47 @@ namespace GradGap
             /// <param name="inputs">A tensor, a variable, an array or a number.</param>
             /// <param name="sequence_length">A tensor, a variable, an array or a number.</param>
             /// <param name="merge_repeated">A flag.</param>
-            /// <param name="blank_index">A tensor, a variable, an array or a number; or null.</param>
-            /// <returns><c>first</c>, a list of sparse tensors; <c>second</c>, a tensor.</returns>
-            public static (sparse.SparseTensor[] first, Tensor second) ctc_greedy_decoder(object inputs,
-                object sequence_length, bool merge_repeated = true, object blank_index = null)
+            /// <param name="blank_index">An integer or null.</param>
+            /// <returns><c>decoded</c>, a list of sparse tensors; <c>neg_sum_logits</c>, a tensor.</returns>
+            public static (sparse.SparseTensor[] decoded, Tensor neg_sum_logits) ctc_greedy_decoder(object inputs,
+                object sequence_length, bool merge_repeated = true, long? blank_index = null)
             {
                 var results = ApiCall.Run("tf.nn.ctc_greedy_decoder", null,
                     call => Bodies.tf_nn_ctc_greedy_decoder(call.Required("inputs", inputs),
                         call.Required("sequence_length", sequence_length), call.Plain("merge_repeated", merge_repeated),
                         call.Optional("blank_index", blank_index)));
                 return (sparse.SparseTensor.Several(results.Between(0, -1)), results.At(-1));
+            }
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/ctc_loss">tf.nn.ctc_loss</see>.</summary>
+            /// <param name="labels">A sparse tensor or a tensor.</param>
+            /// <param name="logits">A tensor, a variable, an array or a number.</param>
+            /// <param name="label_length">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="logit_length">A tensor, a variable, an array or a number.</param>
+            /// <param name="logits_time_major">A flag.</param>
+            /// <param name="unique">A list of tensors or null.</param>
+            /// <param name="blank_index">An integer or null.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor ctc_loss(object labels, object logits, object label_length, object logit_length,
+                bool logits_time_major = true, object unique = null, long? blank_index = null, string name = null)
+                => ApiCall.Run("tf.nn.ctc_loss", name,
+                    call => Bodies.tf_nn_ctc_loss(call.Required("labels", labels), call.Required("logits", logits),
+                        call.Optional("label_length", label_length), call.Required("logit_length", logit_length),
+                        call.Plain("logits_time_major", logits_time_major), call.Optional("unique", unique),
+                        call.Optional("blank_index", blank_index)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/ctc_unique_labels">tf.nn.ctc_unique_labels</see>.</summary>
+            /// <param name="labels">A tensor, a variable, an array or a number.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns><c>y</c>, a tensor; <c>idx</c>, a tensor.</returns>
+            public static (Tensor y, Tensor idx) ctc_unique_labels(object labels, string name = null)
+            {
+                var results = ApiCall.Run("tf.nn.ctc_unique_labels", name,
+                    call => Bodies.tf_nn_ctc_unique_labels(call.Required("labels", labels)));
+                return (results[0], results[1]);
             }
 
             /// <summary>Python's <see
@@ -544,7 +575,7 @@ namespace GradGap
 
             /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/embedding_lookup">tf.nn.embedding_lookup</see>.</summary>
-            /// <param name="params">A tensor, a variable, an array or a number.</param>
+            /// <param name="params">A list of tensors or a tensor.</param>
             /// <param name="ids">A tensor, a variable, an array or a number.</param>
             /// <param name="max_norm">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
@@ -553,6 +584,27 @@ namespace GradGap
                 => ApiCall.Run("tf.nn.embedding_lookup", name,
                     call => Bodies.tf_nn_embedding_lookup(call.Required("params", @params), call.Required("ids", ids),
                         call.Optional("max_norm", max_norm)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/embedding_lookup_sparse">tf.nn.embedding_lookup_sparse</see>.</summary>
+            /// <param name="params">A list of tensors or a tensor.</param>
+            /// <param name="sp_ids">A sparse tensor.</param>
+            /// <param name="sp_weights">A sparse tensor or null.</param>
+            /// <param name="combiner">"mean", "sqrtn", "sum" or null.</param>
+            /// <param name="max_norm">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <param name="allow_fast_lookup">A flag.</param>
+            /// <returns>A tensor.</returns>
+            /// <remarks>Python's derivative is wrong at second order, for the combiner "sqrtn" with weights and an empty row;
+            /// this has the true one.</remarks>
+            public static Tensor embedding_lookup_sparse(object @params, sparse.SparseTensor sp_ids,
+                sparse.SparseTensor sp_weights, string combiner = null, object max_norm = null, string name = null,
+                bool allow_fast_lookup = false)
+                => ApiCall.Run("tf.nn.embedding_lookup_sparse", name,
+                    call => Bodies.tf_nn_embedding_lookup_sparse(call.Required("params", @params),
+                        call.Required("sp_ids", sp_ids), call.Optional("sp_weights", sp_weights),
+                        call.Optional("combiner", combiner), call.Optional("max_norm", max_norm),
+                        call.Plain("allow_fast_lookup", allow_fast_lookup)));
 
             /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/erosion2d">tf.nn.erosion2d</see>.</summary>
@@ -978,6 +1030,27 @@ namespace GradGap
                 => ApiCall.Run("tf.nn.relu6", name, call => Bodies.tf_nn_relu6(call.Required("features", features)));
 
             /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/safe_embedding_lookup_sparse">tf.nn.safe_embedding_lookup_sparse</see>.</summary>
+            /// <param name="embedding_weights">A list of tensors or a tensor.</param>
+            /// <param name="sparse_ids">A sparse tensor.</param>
+            /// <param name="sparse_weights">A sparse tensor or null.</param>
+            /// <param name="combiner">A string or null.</param>
+            /// <param name="default_id">An integer or null.</param>
+            /// <param name="max_norm">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <param name="allow_fast_lookup">A flag.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor safe_embedding_lookup_sparse(object embedding_weights, sparse.SparseTensor sparse_ids,
+                sparse.SparseTensor sparse_weights = null, string combiner = "mean", long? default_id = null,
+                object max_norm = null, string name = null, bool allow_fast_lookup = false)
+                => ApiCall.Run("tf.nn.safe_embedding_lookup_sparse", name,
+                    call => Bodies.tf_nn_safe_embedding_lookup_sparse(
+                        call.Required("embedding_weights", embedding_weights), call.Required("sparse_ids", sparse_ids),
+                        call.Optional("sparse_weights", sparse_weights), call.Optional("combiner", combiner),
+                        call.Optional("default_id", default_id), call.Optional("max_norm", max_norm),
+                        call.Plain("allow_fast_lookup", allow_fast_lookup)));
+
+            /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sampled_softmax_loss">tf.nn.sampled_softmax_loss</see>.</summary>
             /// <param name="weights">A tensor, a variable, an array or a number.</param>
             /// <param name="biases">A tensor, a variable, an array or a number.</param>
@@ -1086,6 +1159,8 @@ namespace GradGap
             /// <param name="axis">An integer.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <remarks>Python's derivative is wrong where the labels do not add up to 1 or are broadcast; this has the true
+            /// one.</remarks>
             public static Tensor softmax_cross_entropy_with_logits(object labels, object logits, long axis = -1,
                 string name = null)
                 => ApiCall.Run("tf.nn.softmax_cross_entropy_with_logits", name,

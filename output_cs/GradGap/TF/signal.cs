@@ -15,12 +15,12 @@ namespace GradGap
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/dct">tf.signal.dct</see>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="type">An integer.</param>
-            /// <param name="n">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="n">An integer or null.</param>
             /// <param name="axis">An integer.</param>
-            /// <param name="norm">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="norm">"ortho" or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
-            public static Tensor dct(object input, long type = 2, object n = null, long axis = -1, object norm = null,
+            public static Tensor dct(object input, long type = 2, long? n = null, long axis = -1, string norm = null,
                 string name = null)
                 => ApiCall.Run("tf.signal.dct", name,
                     call => Bodies.tf_signal_dct(call.Required("input", input), call.Plain("type", type),
@@ -57,20 +57,6 @@ namespace GradGap
                 => ApiCall.Run("tf.signal.fft3d", name, call => Bodies.tf_signal_fft3d(call.Required("input", input)));
 
             /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/fftnd">tf.signal.fftnd</see>.</summary>
-            /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
-            /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="axes">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="norm">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="name">The name of the result in a graph.</param>
-            /// <returns>A tensor.</returns>
-            public static Tensor fftnd(object input_tensor, object fft_length = null, object axes = null,
-                object norm = null, string name = null)
-                => ApiCall.Run("tf.signal.fftnd", name,
-                    call => Bodies.tf_signal_fftnd(call.Required("input_tensor", input_tensor),
-                        call.Optional("fft_length", fft_length), call.Optional("axes", axes), call.Optional("norm", norm)));
-
-            /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/fftshift">tf.signal.fftshift</see>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axes">A tensor, a variable, an array or a number; or null.</param>
@@ -79,6 +65,24 @@ namespace GradGap
             public static Tensor fftshift(object x, object axes = null, string name = null)
                 => ApiCall.Run("tf.signal.fftshift", name,
                     call => Bodies.tf_signal_fftshift(call.Required("x", x), call.Optional("axes", axes)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/frame">tf.signal.frame</see>.</summary>
+            /// <param name="signal">A tensor, a variable, an array or a number.</param>
+            /// <param name="frame_length">A tensor, a variable, an array or a number.</param>
+            /// <param name="frame_step">A tensor, a variable, an array or a number.</param>
+            /// <param name="pad_end">A flag.</param>
+            /// <param name="pad_value">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
+            /// <param name="axis">An integer.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor frame(object signal, object frame_length, object frame_step, bool pad_end = false,
+                object pad_value = null, long axis = -1, string name = null)
+                => ApiCall.Run("tf.signal.frame", name,
+                    call => Bodies.tf_signal_frame(call.Required("signal", signal),
+                        call.Required("frame_length", frame_length), call.Required("frame_step", frame_step),
+                        call.Plain("pad_end", pad_end), call.Required("pad_value", pad_value ?? 0),
+                        call.Plain("axis", axis)));
 
             /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/hamming_window">tf.signal.hamming_window</see>.</summary>
@@ -110,12 +114,12 @@ namespace GradGap
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/idct">tf.signal.idct</see>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="type">An integer.</param>
-            /// <param name="n">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="n">An integer or null.</param>
             /// <param name="axis">An integer.</param>
-            /// <param name="norm">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="norm">"ortho" or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
-            public static Tensor idct(object input, long type = 2, object n = null, long axis = -1, object norm = null,
+            public static Tensor idct(object input, long type = 2, long? n = null, long axis = -1, string norm = null,
                 string name = null)
                 => ApiCall.Run("tf.signal.idct", name,
                     call => Bodies.tf_signal_idct(call.Required("input", input), call.Plain("type", type),
@@ -152,20 +156,6 @@ namespace GradGap
                 => ApiCall.Run("tf.signal.ifft3d", name, call => Bodies.tf_signal_ifft3d(call.Required("input", input)));
 
             /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/ifftnd">tf.signal.ifftnd</see>.</summary>
-            /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
-            /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="axes">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="norm">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="name">The name of the result in a graph.</param>
-            /// <returns>A tensor.</returns>
-            public static Tensor ifftnd(object input_tensor, object fft_length = null, object axes = null,
-                object norm = null, string name = null)
-                => ApiCall.Run("tf.signal.ifftnd", name,
-                    call => Bodies.tf_signal_ifftnd(call.Required("input_tensor", input_tensor),
-                        call.Optional("fft_length", fft_length), call.Optional("axes", axes), call.Optional("norm", norm)));
-
-            /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/ifftshift">tf.signal.ifftshift</see>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axes">A tensor, a variable, an array or a number; or null.</param>
@@ -174,6 +164,36 @@ namespace GradGap
             public static Tensor ifftshift(object x, object axes = null, string name = null)
                 => ApiCall.Run("tf.signal.ifftshift", name,
                     call => Bodies.tf_signal_ifftshift(call.Required("x", x), call.Optional("axes", axes)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/inverse_mdct">tf.signal.inverse_mdct</see>.</summary>
+            /// <param name="mdcts">A tensor, a variable, an array or a number.</param>
+            /// <param name="window_fn">A string, a tensor or null.</param>
+            /// <param name="norm">"ortho" or null.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor inverse_mdct(object mdcts,
+                [Optional, DefaultParameterValue("vorbis_window")] object window_fn, string norm = null, string name = null)
+                => ApiCall.Run("tf.signal.inverse_mdct", name,
+                    call => Bodies.tf_signal_inverse_mdct(call.Required("mdcts", mdcts),
+                        call.Optional("window_fn", window_fn), call.Optional("norm", norm)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/inverse_stft">tf.signal.inverse_stft</see>.</summary>
+            /// <param name="stfts">A tensor, a variable, an array or a number.</param>
+            /// <param name="frame_length">A tensor, a variable, an array or a number.</param>
+            /// <param name="frame_step">A tensor, a variable, an array or a number.</param>
+            /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="window_fn">A string, a tensor or null.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor inverse_stft(object stfts, object frame_length, object frame_step,
+                [Optional, DefaultParameterValue(null)] object fft_length,
+                [Optional, DefaultParameterValue("hann_window")] object window_fn, string name = null)
+                => ApiCall.Run("tf.signal.inverse_stft", name,
+                    call => Bodies.tf_signal_inverse_stft(call.Required("stfts", stfts),
+                        call.Required("frame_length", frame_length), call.Required("frame_step", frame_step),
+                        call.Optional("fft_length", fft_length), call.Optional("window_fn", window_fn)));
 
             /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/irfft">tf.signal.irfft</see>.</summary>
@@ -209,20 +229,6 @@ namespace GradGap
                         call.Optional("fft_length", fft_length)));
 
             /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/irfftnd">tf.signal.irfftnd</see>.</summary>
-            /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
-            /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="axes">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="norm">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="name">The name of the result in a graph.</param>
-            /// <returns>A tensor.</returns>
-            public static Tensor irfftnd(object input_tensor, object fft_length = null, object axes = null,
-                object norm = null, string name = null)
-                => ApiCall.Run("tf.signal.irfftnd", name,
-                    call => Bodies.tf_signal_irfftnd(call.Required("input_tensor", input_tensor),
-                        call.Optional("fft_length", fft_length), call.Optional("axes", axes), call.Optional("norm", norm)));
-
-            /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/kaiser_bessel_derived_window">tf.signal.kaiser_bessel_derived_window</see>.</summary>
             /// <param name="window_length">A tensor, a variable, an array or a number.</param>
             /// <param name="beta">A tensor, a variable, an array or a number. Null stands for Python's default, 12.0.</param>
@@ -247,6 +253,43 @@ namespace GradGap
                 => ApiCall.Run("tf.signal.kaiser_window", name,
                     call => Bodies.tf_signal_kaiser_window(call.Required("window_length", window_length),
                         call.Required("beta", beta ?? 12.0), call.Plain("dtype", dtype)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/linear_to_mel_weight_matrix">tf.signal.linear_to_mel_weight_matrix</see>.</summary>
+            /// <param name="num_mel_bins">An integer.</param>
+            /// <param name="num_spectrogram_bins">A tensor, a variable, an array or a number. Null stands for Python's default,
+            /// 129.</param>
+            /// <param name="sample_rate">A number or a tensor. Null stands for Python's default, 8000.</param>
+            /// <param name="lower_edge_hertz">A number.</param>
+            /// <param name="upper_edge_hertz">A number.</param>
+            /// <param name="dtype">A dtype.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor linear_to_mel_weight_matrix(long num_mel_bins = 20, object num_spectrogram_bins = null,
+                object sample_rate = null, double lower_edge_hertz = 125.0, double upper_edge_hertz = 3800.0,
+                TF_DataType dtype = TF_FLOAT, string name = null)
+                => ApiCall.Run("tf.signal.linear_to_mel_weight_matrix", name,
+                    call => Bodies.tf_signal_linear_to_mel_weight_matrix(call.Plain("num_mel_bins", num_mel_bins),
+                        call.Required("num_spectrogram_bins", num_spectrogram_bins ?? 129),
+                        call.Required("sample_rate", sample_rate ?? 8000), call.Plain("lower_edge_hertz", lower_edge_hertz),
+                        call.Plain("upper_edge_hertz", upper_edge_hertz), call.Plain("dtype", dtype)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/mdct">tf.signal.mdct</see>.</summary>
+            /// <param name="signals">A tensor, a variable, an array or a number.</param>
+            /// <param name="frame_length">A tensor, a variable, an array or a number.</param>
+            /// <param name="window_fn">A string, a tensor or null.</param>
+            /// <param name="pad_end">A flag.</param>
+            /// <param name="norm">"ortho" or null.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor mdct(object signals, object frame_length,
+                [Optional, DefaultParameterValue("vorbis_window")] object window_fn, bool pad_end = false,
+                string norm = null, string name = null)
+                => ApiCall.Run("tf.signal.mdct", name,
+                    call => Bodies.tf_signal_mdct(call.Required("signals", signals),
+                        call.Required("frame_length", frame_length), call.Optional("window_fn", window_fn),
+                        call.Plain("pad_end", pad_end), call.Optional("norm", norm)));
 
             /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/mfccs_from_log_mel_spectrograms">tf.signal.mfccs_from_log_mel_spectrograms</see>.</summary>
@@ -303,18 +346,24 @@ namespace GradGap
                         call.Optional("fft_length", fft_length)));
 
             /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/rfftnd">tf.signal.rfftnd</see>.</summary>
-            /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/stft">tf.signal.stft</see>.</summary>
+            /// <param name="signals">A tensor, a variable, an array or a number.</param>
+            /// <param name="frame_length">A tensor, a variable, an array or a number.</param>
+            /// <param name="frame_step">A tensor, a variable, an array or a number.</param>
             /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="axes">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="norm">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="window_fn">A tensor, a variable, an array or a number; or "hann_window"; or "hamming_window"; or
+            /// "vorbis_window"; or "kaiser_window"; or "kaiser_bessel_derived_window"; or null.</param>
+            /// <param name="pad_end">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
-            public static Tensor rfftnd(object input_tensor, object fft_length = null, object axes = null,
-                object norm = null, string name = null)
-                => ApiCall.Run("tf.signal.rfftnd", name,
-                    call => Bodies.tf_signal_rfftnd(call.Required("input_tensor", input_tensor),
-                        call.Optional("fft_length", fft_length), call.Optional("axes", axes), call.Optional("norm", norm)));
+            public static Tensor stft(object signals, object frame_length, object frame_step,
+                [Optional, DefaultParameterValue(null)] object fft_length,
+                [Optional, DefaultParameterValue("hann_window")] object window_fn, bool pad_end = false, string name = null)
+                => ApiCall.Run("tf.signal.stft", name,
+                    call => Bodies.tf_signal_stft(call.Required("signals", signals),
+                        call.Required("frame_length", frame_length), call.Required("frame_step", frame_step),
+                        call.Optional("fft_length", fft_length), call.Optional("window_fn", window_fn),
+                        call.Plain("pad_end", pad_end)));
 
             /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/vorbis_window">tf.signal.vorbis_window</see>.</summary>

@@ -12,21 +12,103 @@ namespace GradGap
         public static partial class sparse
         {
             /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/add">tf.sparse.add</see>.</summary>
+            /// <param name="a">A sparse tensor.</param>
+            /// <param name="b">A sparse tensor.</param>
+            /// <param name="threshold">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor add(sparse.SparseTensor a, sparse.SparseTensor b, object threshold = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.add", null,
+                    call => Bodies.tf_sparse_add(call.Required("a", a), call.Required("b", b),
+                        call.Required("threshold", threshold ?? 0))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/add">tf.sparse.add</see>.</summary>
+            /// <param name="a">A sparse tensor.</param>
+            /// <param name="b">A tensor, a variable, an array or a number.</param>
+            /// <param name="threshold">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor add(sparse.SparseTensor a, object b, object threshold = null)
+                => ApiCall.Run("tf.sparse.add", null,
+                    call => Bodies.tf_sparse_add_2(call.Required("a", a), call.Required("b", b),
+                        call.Required("threshold", threshold ?? 0)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/add">tf.sparse.add</see>.</summary>
+            /// <param name="a">A tensor, a variable, an array or a number.</param>
+            /// <param name="b">A sparse tensor.</param>
+            /// <param name="threshold">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor add(object a, sparse.SparseTensor b, object threshold = null)
+                => ApiCall.Run("tf.sparse.add", null,
+                    call => Bodies.tf_sparse_add_3(call.Required("a", a), call.Required("b", b),
+                        call.Required("threshold", threshold ?? 0)));
+
+            /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/bincount">tf.sparse.bincount</see>.</summary>
-            /// <param name="values">A tensor, a variable, an array or a number.</param>
-            /// <param name="weights">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="axis">An integer.</param>
-            /// <param name="minlength">A tensor, a variable, an array or a number; or null.</param>
-            /// <param name="maxlength">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="values">A sparse tensor or a tensor.</param>
+            /// <param name="weights">A sparse tensor, a tensor or null.</param>
+            /// <param name="axis">An integer or null.</param>
+            /// <param name="minlength">An integer or null.</param>
+            /// <param name="maxlength">An integer or null.</param>
             /// <param name="binary_output">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
-            public static sparse.SparseTensor bincount(object values, object weights = null, long axis = 0,
-                object minlength = null, object maxlength = null, bool binary_output = false, string name = null)
+            public static sparse.SparseTensor bincount(object values, object weights = null, long? axis = 0,
+                long? minlength = null, long? maxlength = null, bool binary_output = false, string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.bincount", name,
                     call => Bodies.tf_sparse_bincount(call.Required("values", values), call.Optional("weights", weights),
-                        call.Plain("axis", axis), call.Optional("minlength", minlength),
+                        call.Optional("axis", axis), call.Optional("minlength", minlength),
                         call.Optional("maxlength", maxlength), call.Plain("binary_output", binary_output))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/concat">tf.sparse.concat</see>.</summary>
+            /// <param name="axis">An integer.</param>
+            /// <param name="sp_inputs">A list of sparse tensors.</param>
+            /// <param name="expand_nonconcat_dims">A flag.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor concat(long axis, object sp_inputs, bool expand_nonconcat_dims = false,
+                string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.concat", name,
+                    call => Bodies.tf_sparse_concat(call.Plain("axis", axis), call.Required("sp_inputs", sp_inputs),
+                        call.Plain("expand_nonconcat_dims", expand_nonconcat_dims))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/cross">tf.sparse.cross</see>.</summary>
+            /// <param name="inputs">A list of sparse tensors or a list of tensors.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <param name="separator">A tensor, a variable, an array or a number; or null.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor cross(object inputs, string name = null, object separator = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.cross", name,
+                    call => Bodies.tf_sparse_cross(call.Required("inputs", inputs),
+                        call.Optional("separator", separator))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/cross_hashed">tf.sparse.cross_hashed</see>.</summary>
+            /// <param name="inputs">A list of sparse tensors or a list of tensors.</param>
+            /// <param name="num_buckets">An integer.</param>
+            /// <param name="hash_key">An integer or null.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor cross_hashed(object inputs, long num_buckets = 0, long? hash_key = null,
+                string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.cross_hashed", name,
+                    call => Bodies.tf_sparse_cross_hashed(call.Required("inputs", inputs),
+                        call.Plain("num_buckets", num_buckets), call.Optional("hash_key", hash_key))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/expand_dims">tf.sparse.expand_dims</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor expand_dims(sparse.SparseTensor sp_input, object axis = null,
+                string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.expand_dims", name,
+                    call => Bodies.tf_sparse_expand_dims(call.Required("sp_input", sp_input),
+                        call.Optional("axis", axis))));
 
             /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/eye">tf.sparse.eye</see>.</summary>
@@ -42,6 +124,22 @@ namespace GradGap
                         call.Optional("num_columns", num_columns), call.Plain("dtype", dtype))));
 
             /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/fill_empty_rows">tf.sparse.fill_empty_rows</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="default_value">A tensor, a variable, an array or a number.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns><c>sp_ordered_output</c>, a sparse tensor; <c>empty_row_indicator</c>, a tensor.</returns>
+            public static (sparse.SparseTensor sp_ordered_output,
+                Tensor empty_row_indicator) fill_empty_rows(sparse.SparseTensor sp_input, object default_value,
+                string name = null)
+            {
+                var results = ApiCall.Run("tf.sparse.fill_empty_rows", name,
+                    call => Bodies.tf_sparse_fill_empty_rows(call.Required("sp_input", sp_input),
+                        call.Required("default_value", default_value)));
+                return (new sparse.SparseTensor(results.Between(0, 3)), results[3]);
+            }
+
+            /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/from_dense">tf.sparse.from_dense</see>.</summary>
             /// <param name="tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
@@ -49,6 +147,95 @@ namespace GradGap
             public static sparse.SparseTensor from_dense(object tensor, string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.from_dense", name,
                     call => Bodies.tf_sparse_from_dense(call.Required("tensor", tensor))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/maximum">tf.sparse.maximum</see>.</summary>
+            /// <param name="sp_a">A sparse tensor.</param>
+            /// <param name="sp_b">A sparse tensor.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor maximum(sparse.SparseTensor sp_a, sparse.SparseTensor sp_b,
+                string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.maximum", name,
+                    call => Bodies.tf_sparse_maximum(call.Required("sp_a", sp_a), call.Required("sp_b", sp_b))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/minimum">tf.sparse.minimum</see>.</summary>
+            /// <param name="sp_a">A sparse tensor.</param>
+            /// <param name="sp_b">A sparse tensor.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor minimum(sparse.SparseTensor sp_a, sparse.SparseTensor sp_b,
+                string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.minimum", name,
+                    call => Bodies.tf_sparse_minimum(call.Required("sp_a", sp_a), call.Required("sp_b", sp_b))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reduce_max">tf.sparse.reduce_max</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="keepdims">A flag or null.</param>
+            /// <param name="output_is_sparse">A flag.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor reduce_max(sparse.SparseTensor sp_input, object axis = null, bool? keepdims = null,
+                bool output_is_sparse = false, string name = null)
+                => ApiCall.Run("tf.sparse.reduce_max", name,
+                    call => Bodies.tf_sparse_reduce_max(call.Required("sp_input", sp_input), call.Optional("axis", axis),
+                        call.Optional("keepdims", keepdims), call.Plain("output_is_sparse", output_is_sparse)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reduce_sum">tf.sparse.reduce_sum</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="keepdims">A flag or null.</param>
+            /// <param name="output_is_sparse">A flag.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor reduce_sum(sparse.SparseTensor sp_input, object axis = null, bool? keepdims = null,
+                bool output_is_sparse = false, string name = null)
+                => ApiCall.Run("tf.sparse.reduce_sum", name,
+                    call => Bodies.tf_sparse_reduce_sum(call.Required("sp_input", sp_input), call.Optional("axis", axis),
+                        call.Optional("keepdims", keepdims), call.Plain("output_is_sparse", output_is_sparse)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reorder">tf.sparse.reorder</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor reorder(sparse.SparseTensor sp_input, string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.reorder", name,
+                    call => Bodies.tf_sparse_reorder(call.Required("sp_input", sp_input))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reset_shape">tf.sparse.reset_shape</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="new_shape">A tensor, a variable, an array or a number; or null.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor reset_shape(sparse.SparseTensor sp_input, object new_shape = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.reset_shape", null,
+                    call => Bodies.tf_sparse_reset_shape(call.Required("sp_input", sp_input),
+                        call.Optional("new_shape", new_shape))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reshape">tf.sparse.reshape</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="shape">A tensor, a variable, an array or a number.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor reshape(sparse.SparseTensor sp_input, object shape, string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.reshape", name,
+                    call => Bodies.tf_sparse_reshape(call.Required("sp_input", sp_input), call.Required("shape", shape))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/retain">tf.sparse.retain</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="to_retain">A tensor, a variable, an array or a number.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor retain(sparse.SparseTensor sp_input, object to_retain)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.retain", null,
+                    call => Bodies.tf_sparse_retain(call.Required("sp_input", sp_input),
+                        call.Required("to_retain", to_retain))));
 
             /// <summary>Python's <see
             /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/segment_mean">tf.sparse.segment_mean</see>.</summary>
@@ -97,6 +284,104 @@ namespace GradGap
                     call => Bodies.tf_sparse_segment_sum(call.Required("data", data), call.Required("indices", indices),
                         call.Required("segment_ids", segment_ids), call.Optional("num_segments", num_segments),
                         call.Plain("sparse_gradient", sparse_gradient)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/slice">tf.sparse.slice</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="start">A tensor, a variable, an array or a number.</param>
+            /// <param name="size">A tensor, a variable, an array or a number.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor slice(sparse.SparseTensor sp_input, object start, object size,
+                string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.slice", name,
+                    call => Bodies.tf_sparse_slice(call.Required("sp_input", sp_input), call.Required("start", start),
+                        call.Required("size", size))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/softmax">tf.sparse.softmax</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor softmax(sparse.SparseTensor sp_input, string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.softmax", name,
+                    call => Bodies.tf_sparse_softmax(call.Required("sp_input", sp_input))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/sparse_dense_matmul">tf.sparse.sparse_dense_matmul</see>.</summary>
+            /// <param name="sp_a">A sparse tensor.</param>
+            /// <param name="b">A tensor, a variable, an array or a number.</param>
+            /// <param name="adjoint_a">A flag.</param>
+            /// <param name="adjoint_b">A flag.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor sparse_dense_matmul(sparse.SparseTensor sp_a, object b, bool adjoint_a = false,
+                bool adjoint_b = false, string name = null)
+                => ApiCall.Run("tf.sparse.sparse_dense_matmul", name,
+                    call => Bodies.tf_sparse_sparse_dense_matmul(call.Required("sp_a", sp_a), call.Required("b", b),
+                        call.Plain("adjoint_a", adjoint_a), call.Plain("adjoint_b", adjoint_b)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/sparse_dense_matmul">tf.sparse.sparse_dense_matmul</see>.</summary>
+            /// <param name="sp_a">A tensor, a variable, an array or a number.</param>
+            /// <param name="b">A sparse tensor.</param>
+            /// <param name="adjoint_a">A flag.</param>
+            /// <param name="adjoint_b">A flag.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor sparse_dense_matmul(object sp_a, sparse.SparseTensor b, bool adjoint_a = false,
+                bool adjoint_b = false, string name = null)
+                => ApiCall.Run("tf.sparse.sparse_dense_matmul", name,
+                    call => Bodies.tf_sparse_sparse_dense_matmul_2(call.Required("sp_a", sp_a), call.Required("b", b),
+                        call.Plain("adjoint_a", adjoint_a), call.Plain("adjoint_b", adjoint_b)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/split">tf.sparse.split</see>.</summary>
+            /// <param name="sp_input">A sparse tensor or null.</param>
+            /// <param name="num_split">An integer or null.</param>
+            /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A list of sparse tensors.</returns>
+            public static sparse.SparseTensor[] split(sparse.SparseTensor sp_input = null, long? num_split = null,
+                object axis = null, string name = null)
+                => sparse.SparseTensor.Several(ApiCall.Run("tf.sparse.split", name,
+                    call => Bodies.tf_sparse_split(call.Optional("sp_input", sp_input),
+                        call.Optional("num_split", num_split), call.Optional("axis", axis))));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/to_dense">tf.sparse.to_dense</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="default_value">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="validate_indices">A flag.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor to_dense(sparse.SparseTensor sp_input, object default_value = null,
+                bool validate_indices = true, string name = null)
+                => ApiCall.Run("tf.sparse.to_dense", name,
+                    call => Bodies.tf_sparse_to_dense(call.Required("sp_input", sp_input),
+                        call.Optional("default_value", default_value), call.Plain("validate_indices", validate_indices)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/to_indicator">tf.sparse.to_indicator</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="vocab_size">A tensor, a variable, an array or a number.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A tensor.</returns>
+            public static Tensor to_indicator(sparse.SparseTensor sp_input, object vocab_size, string name = null)
+                => ApiCall.Run("tf.sparse.to_indicator", name,
+                    call => Bodies.tf_sparse_to_indicator(call.Required("sp_input", sp_input),
+                        call.Required("vocab_size", vocab_size)));
+
+            /// <summary>Python's <see
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/transpose">tf.sparse.transpose</see>.</summary>
+            /// <param name="sp_input">A sparse tensor.</param>
+            /// <param name="perm">A tensor, a variable, an array or a number; or null.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            public static sparse.SparseTensor transpose(sparse.SparseTensor sp_input, object perm = null,
+                string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.sparse.transpose", name,
+                    call => Bodies.tf_sparse_transpose(call.Required("sp_input", sp_input), call.Optional("perm", perm))));
         }
     }
 }

@@ -599,20 +599,6 @@ namespace GradGap
                     call.Optional("batch_shape", batch_shape), call.Plain("dtype", dtype)));
 
         /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/fftnd">tf.fftnd</see>.</summary>
-        /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of complex64,
-        /// complex128.</param>
-        /// <param name="fft_length">A tensor, a variable, an array or a number.</param>
-        /// <param name="axes">A tensor, a variable, an array or a number.</param>
-        /// <param name="name">The name of the result in a graph.</param>
-        /// <returns>A tensor.</returns>
-        /// <remarks>It runs the op FFTND.</remarks>
-        public static Tensor fftnd(object input, object fft_length, object axes, string name = null)
-            => ApiCall.Run("tf.fftnd", name,
-                call => Bodies.tf_fftnd(call.Required("input", input), call.Required("fft_length", fft_length),
-                    call.Required("axes", axes)));
-
-        /// <summary>Python's <see
         /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/fill">tf.fill</see>.</summary>
         /// <param name="dims">A tensor, a variable, an array or a number.</param>
         /// <param name="value">A tensor, a variable, an array or a number.</param>
@@ -750,36 +736,6 @@ namespace GradGap
         /// <remarks>It runs the op IdentityN.</remarks>
         public static Tensor[] identity_n(object input, string name = null)
             => ApiCall.Run("tf.identity_n", name, call => Bodies.tf_identity_n(call.Required("input", input)));
-
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ifftnd">tf.ifftnd</see>.</summary>
-        /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of complex64,
-        /// complex128.</param>
-        /// <param name="fft_length">A tensor, a variable, an array or a number.</param>
-        /// <param name="axes">A tensor, a variable, an array or a number.</param>
-        /// <param name="name">The name of the result in a graph.</param>
-        /// <returns>A tensor.</returns>
-        /// <remarks>It runs the op IFFTND.</remarks>
-        public static Tensor ifftnd(object input, object fft_length, object axes, string name = null)
-            => ApiCall.Run("tf.ifftnd", name,
-                call => Bodies.tf_ifftnd(call.Required("input", input), call.Required("fft_length", fft_length),
-                    call.Required("axes", axes)));
-
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/irfftnd">tf.irfftnd</see>.</summary>
-        /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of complex64,
-        /// complex128.</param>
-        /// <param name="fft_length">A tensor, a variable, an array or a number.</param>
-        /// <param name="axes">A tensor, a variable, an array or a number.</param>
-        /// <param name="Treal">A dtype. It is one of float32, float64.</param>
-        /// <param name="name">The name of the result in a graph.</param>
-        /// <returns>A tensor.</returns>
-        /// <remarks>It runs the op IRFFTND.</remarks>
-        public static Tensor irfftnd(object input, object fft_length, object axes, TF_DataType Treal = TF_FLOAT,
-            string name = null)
-            => ApiCall.Run("tf.irfftnd", name,
-                call => Bodies.tf_irfftnd(call.Required("input", input), call.Required("fft_length", fft_length),
-                    call.Required("axes", axes), call.Plain("Treal", Treal)));
 
         /// <summary>Python's <see
         /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/less">tf.less</see>.</summary>
@@ -1289,21 +1245,6 @@ namespace GradGap
                 call => Bodies.tf_reverse_sequence(call.Required("input", input),
                     call.Required("seq_lengths", seq_lengths), call.Optional("seq_axis", seq_axis),
                     call.Optional("batch_axis", batch_axis)));
-
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/rfftnd">tf.rfftnd</see>.</summary>
-        /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float32, float64.</param>
-        /// <param name="fft_length">A tensor, a variable, an array or a number.</param>
-        /// <param name="axes">A tensor, a variable, an array or a number.</param>
-        /// <param name="Tcomplex">A dtype. It is one of complex64, complex128.</param>
-        /// <param name="name">The name of the result in a graph.</param>
-        /// <returns>A tensor.</returns>
-        /// <remarks>It runs the op RFFTND.</remarks>
-        public static Tensor rfftnd(object input, object fft_length, object axes, TF_DataType Tcomplex = TF_COMPLEX64,
-            string name = null)
-            => ApiCall.Run("tf.rfftnd", name,
-                call => Bodies.tf_rfftnd(call.Required("input", input), call.Required("fft_length", fft_length),
-                    call.Required("axes", axes), call.Plain("Tcomplex", Tcomplex)));
 
         /// <summary>Python's <see
         /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/roll">tf.roll</see>.</summary>

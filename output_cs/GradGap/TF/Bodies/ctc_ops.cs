@@ -22,105 +22,33 @@ namespace GradGap
                     raw_ops.not_equal(Slice(labels_tensor, $":, 1:"), Slice(labels_tensor, $":, :-1")) },
                 Constant(1));
             var seq_length_tensor = seq_length.AsTensor();
+            var labels_tensor_shape = raw_ops.shape(labels_tensor);
+            var seq_mask = tf_sequence_mask(seq_length_tensor, Slice(labels_tensor_shape, $"1"), TF_BOOL);
+            var label_mask_logical_and = raw_ops.logical_and(label_mask, seq_mask);
+            var new_seq_len = raw_ops.sum(tf_cast(label_mask_logical_and, TF_INT32), Constant(1));
+            var new_maxlen = tf_reduce_max(new_seq_len, null, false);
+            var idx_mask = tf_sequence_mask(new_seq_len, new_maxlen, TF_BOOL);
+            var tensor = raw_ops.reshape(idx_mask, Vector(-1));
+            var tensor_shape = raw_ops.shape(tensor);
+            var idx = math_basics_inferred_range(Constant(0), Slice(tensor_shape, $"0"), Constant(1));
             var flat_labels = raw_ops.reshape(labels_tensor, Vector(-1));
-            var seq_length_dtype = seq_length_tensor.DType();
-            if (HaveSizes(labels, seq_length))
-            {
-                var maxlen = StaticSize(labels_tensor, 1);
-                var batch_size = StaticSize(labels_tensor, 0);
-                if (maxlen == 0)
-                {
-                    var labels_tensor_shape = raw_ops.shape(labels_tensor);
-                    var seq_mask = tf_sequence_mask(seq_length_tensor, Slice(labels_tensor_shape, $"1"), TF_BOOL);
-                    var label_mask_logical_and = raw_ops.logical_and(label_mask, seq_mask);
-                    var label_mask_logical_and_cast = tf_cast(label_mask_logical_and, TF_INT32);
-                    var new_seq_len = raw_ops.sum(label_mask_logical_and_cast, Constant(1));
-                    var new_maxlen = tf_reduce_max(new_seq_len, null, false);
-                    var idx_mask = tf_sequence_mask(new_seq_len, new_maxlen, TF_BOOL);
-                    var tensor = raw_ops.reshape(idx_mask, Vector(-1));
-                    var tensor_size = StaticSize(tensor, 0);
-                    var tensor_shape = raw_ops.shape(tensor);
-                    Tensor idx;
-                    if (tensor_size == 0)
-                        idx = math_basics_inferred_range(Constant(0), Slice(tensor_shape, $"0"), Constant(1));
-                    else
-                        idx = tf_range(Argument.Of(tensor_size), null, Argument.Of(1), null);
-                    var flat_label_mask = raw_ops.reshape(label_mask_logical_and, Vector(-1));
-                    var flat = raw_ops.scatter_nd(
-                        raw_ops.expand_dims(array_ops_boolean_mask(idx, tensor, null), Constant(1)),
-                        array_ops_boolean_mask(flat_labels, flat_label_mask, null), tensor_shape);
-                    var batch_size_part = batch_size == 0
-                        ? Slice(labels_tensor_shape, $"0")
-                        : Constant(batch_size, label_mask_logical_and_cast.DType());
-                    var reshape = tf_reshape(flat, raw_ops.pack(new[] { batch_size_part, new_maxlen }));
-                    var new_seq_len_cast = tf_cast(new_seq_len, seq_length_dtype);
-                    return new[] { reshape, new_seq_len_cast };
-                }
-                else
-                {
-                    var seq_mask = tf_sequence_mask(seq_length_tensor, Argument.Of(maxlen), TF_BOOL);
-                    var label_mask_logical_and = raw_ops.logical_and(label_mask, seq_mask);
-                    var label_mask_logical_and_cast = tf_cast(label_mask_logical_and, TF_INT32);
-                    var new_seq_len = raw_ops.sum(label_mask_logical_and_cast, Constant(1));
-                    var new_maxlen = tf_reduce_max(new_seq_len, null, false);
-                    var idx_mask = tf_sequence_mask(new_seq_len, new_maxlen, TF_BOOL);
-                    var tensor = raw_ops.reshape(idx_mask, Vector(-1));
-                    var tensor_size = StaticSize(tensor, 0);
-                    var tensor_shape = raw_ops.shape(tensor);
-                    Tensor idx;
-                    if (tensor_size == 0)
-                        idx = math_basics_inferred_range(Constant(0), Slice(tensor_shape, $"0"), Constant(1));
-                    else
-                        idx = tf_range(Argument.Of(tensor_size), null, Argument.Of(1), null);
-                    var flat_label_mask = raw_ops.reshape(label_mask_logical_and, Vector(-1));
-                    var flat = raw_ops.scatter_nd(
-                        raw_ops.expand_dims(array_ops_boolean_mask(idx, tensor, null), Constant(1)),
-                        array_ops_boolean_mask(flat_labels, flat_label_mask, null), tensor_shape);
-                    var batch_size_part = batch_size == 0
-                        ? Slice(raw_ops.shape(labels_tensor), $"0")
-                        : Constant(batch_size, label_mask_logical_and_cast.DType());
-                    var reshape = tf_reshape(flat, raw_ops.pack(new[] { batch_size_part, new_maxlen }));
-                    var new_seq_len_cast = tf_cast(new_seq_len, seq_length_dtype);
-                    return new[] { reshape, new_seq_len_cast };
-                }
-            }
-            else
-            {
-                var labels_tensor_shape = raw_ops.shape(labels_tensor);
-                var seq_mask = tf_sequence_mask(seq_length_tensor, Slice(labels_tensor_shape, $"1"), TF_BOOL);
-                var label_mask_logical_and = raw_ops.logical_and(label_mask, seq_mask);
-                var new_seq_len = raw_ops.sum(tf_cast(label_mask_logical_and, TF_INT32), Constant(1));
-                var new_maxlen = tf_reduce_max(new_seq_len, null, false);
-                var idx_mask = tf_sequence_mask(new_seq_len, new_maxlen, TF_BOOL);
-                var tensor = raw_ops.reshape(idx_mask, Vector(-1));
-                var tensor_shape = raw_ops.shape(tensor);
-                var idx = math_basics_inferred_range(Constant(0), Slice(tensor_shape, $"0"), Constant(1));
-                var flat_label_mask = raw_ops.reshape(label_mask_logical_and, Vector(-1));
-                var flat = raw_ops.scatter_nd(raw_ops.expand_dims(array_ops_boolean_mask(idx, tensor, null), Constant(1)),
-                    array_ops_boolean_mask(flat_labels, flat_label_mask, null), tensor_shape);
-                var reshape = tf_reshape(flat, raw_ops.pack(new[] { Slice(labels_tensor_shape, $"0"), new_maxlen }));
-                var new_seq_len_cast = tf_cast(new_seq_len, seq_length_dtype);
-                return new[] { reshape, new_seq_len_cast };
-            }
+            var flat_label_mask = raw_ops.reshape(label_mask_logical_and, Vector(-1));
+            var flat = raw_ops.scatter_nd(raw_ops.expand_dims(array_ops_boolean_mask(idx, tensor, null), Constant(1)),
+                array_ops_boolean_mask(flat_labels, flat_label_mask, null), tensor_shape);
+            var reshape = tf_reshape(flat, raw_ops.pack(new[] { Slice(labels_tensor_shape, $"0"), new_maxlen }));
+            var new_seq_len_cast = tf_cast(new_seq_len, seq_length_tensor.DType());
+            return new[] { reshape, new_seq_len_cast };
         }
 
-        /// <summary>Compiled from tf.nn.ctc_beam_search_decoder.</summary>
+        /// <summary>Compiled from a rule for tf.nn.ctc_beam_search_decoder.</summary>
         public static Tensor[] tf_nn_ctc_beam_search_decoder(Argument inputs, Argument sequence_length, long beam_width,
             long top_paths)
         {
-            if (top_paths is 1 or 2 or 3 or 4 or 5 or 6 or 7 or 8)
-                throw new NotSupportedException(
-                    "it was not compiled, as its result has another form for these arguments when top_paths is "
-                    + "1 or 2 or 3 or 4 or 5 or 6 or 7 or 8");
-            if (top_paths is -1 or -2)
-                throw new Rejection("Expected 4 arguments, got 6", "top_paths");
-            if (top_paths == -4)
-                throw new Rejection("Expected 4 arguments, got 5", "top_paths");
-            if (top_paths is not (0 or -3))
-                throw new NotSupportedException("it was not compiled for this value when top_paths is not 0 or -3");
             var ctc_beam_search_decoder = raw_ops.ctc_beam_search_decoder(inputs.AsTensorLike(TF_FLOAT),
                 sequence_length.AsTensor(TF_INT32), beam_width: beam_width, top_paths: top_paths, merge_repeated: false);
-            return Join(new Tensor[0], new[] { ctc_beam_search_decoder[0] });
+            var results = ForEach<Tensor>(3 * top_paths,
+                i => ctc_beam_search_decoder.At(FloorMod(i, 3) * top_paths + FloorDiv(i, 3)));
+            return Join(results, new[] { ctc_beam_search_decoder.At(-1) });
         }
 
         /// <summary>Compiled from tf.nn.ctc_greedy_decoder.</summary>
@@ -131,6 +59,52 @@ namespace GradGap
                 sequence_length.AsTensor(TF_INT32), merge_repeated: merge_repeated,
                 blank_index: blank_index is null ? -1 : blank_index.AsInt());
             return new[] { ctc_greedy_decoder[0], ctc_greedy_decoder[1], ctc_greedy_decoder[2], ctc_greedy_decoder[3] };
+        }
+
+        /// <summary>Compiled from a rule for tf.nn.ctc_loss.</summary>
+        public static Tensor tf_nn_ctc_loss(Argument labels, Argument logits, Argument label_length,
+            Argument logit_length, bool logits_time_major, Argument unique, Argument blank_index)
+        {
+            var is_sparse = labels.IsSparse;
+            if (is_sparse && blank_index is null && StaticRank(logits.AsTensor()) == 3)
+                throw new Rejection("blank_index must be given when the labels are sparse", "blank_index");
+            if ((is_sparse && blank_index is null) || StaticRank(logits.AsTensor()) != 3)
+                throw new Rejection("logits must have rank 3", "logits");
+            var is_sparse_negated = !is_sparse;
+            if (is_sparse_negated && label_length is null && StaticRank(logits.AsTensor()) == 3)
+                throw new Rejection("label_length must be given when the labels are dense", "label_length");
+            if (is_sparse_negated && label_length is null)
+                throw new Rejection("logits must have rank 3", "label_length");
+            var logits_tensor = logits.AsTensor();
+            var by_time = logits_time_major ? logits_tensor : raw_ops.transpose(logits_tensor, Vector(1, 0, 2));
+            if (!is_sparse)
+                return ctc_dense_loss(labels, by_time, label_length, logit_length,
+                    blank_index is null ? 0 : blank_index.AsInt());
+            var labels_tensors = labels.AsSparse();
+            return ctc_sparse_loss(
+                Argument.Of(new TF.sparse.SparseTensor(new[] { labels_tensors[0], labels_tensors[1], labels_tensors[2] })),
+                by_time, logit_length, blank_index.AsInt());
+        }
+
+        /// <summary>Compiled from a rule for tf.nn.ctc_unique_labels.</summary>
+        public static Tensor[] tf_nn_ctc_unique_labels(Argument labels)
+        {
+            var labels_tensor = labels.AsTensor();
+            if (StaticRank(labels_tensor) != 2)
+                throw new Rejection("labels must have rank 2", "labels");
+            Term wide = raw_ops.expand_dims(tf_cast(labels_tensor, TF_INT64), Constant(1));
+            var are_equal = raw_ops.equal(raw_ops.expand_dims(labels_tensor, Constant(2)),
+                raw_ops.expand_dims(labels_tensor, Constant(1)));
+            var width = Slice(raw_ops.shape(labels_tensor), $"1");
+            var columns = raw_ops.range(Constant(0), width, Constant(1));
+            var first = raw_ops.min(raw_ops.select_v2(are_equal, columns, width), Constant(2));
+            var is_first = raw_ops.equal(first, columns);
+            var place = raw_ops.cumsum(tf_cast(is_first, TF_INT32), Constant(1), exclusive: true);
+            var equal = raw_ops.equal(raw_ops.expand_dims(place, Constant(1)), raw_ops.expand_dims(columns, Constant(1)));
+            var goes_there = raw_ops.logical_and(raw_ops.expand_dims(is_first, Constant(1)), equal);
+            var total = raw_ops.sum(wide * tf_cast(goes_there, TF_INT64), Constant(2));
+            var place_at_first = raw_ops.gather_v2(place, first, Constant(1), batch_dims: 1);
+            return new[] { total, place_at_first };
         }
     }
 }

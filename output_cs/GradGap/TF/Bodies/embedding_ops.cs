@@ -11,33 +11,91 @@ namespace GradGap
 {
     internal static partial class Bodies
     {
-        /// <summary>Compiled from tf.nn.embedding_lookup.</summary>
+        /// <summary>Compiled from a rule for tf.nn.embedding_lookup.</summary>
         public static Tensor tf_nn_embedding_lookup(Argument @params, Argument ids, Argument max_norm)
         {
-            var ids_tensor = ids.AsTensor();
-            var result = raw_ops.gather_v2(@params.AsTensor(), ids_tensor, Constant(0));
+            var whole_table = @params.IsTensors
+                ? embeddings_whole_table(Argument.Of(@params.AsTensors()))
+                : embeddings_whole_table(@params);
+            var rows = raw_ops.gather_v2(whole_table, ids.AsTensor(), Constant(0));
             if (max_norm is null)
-                return raw_ops.identity(result);
-            var ids_rank = StaticRank(ids_tensor);
-            var params_rank = StaticRank(result);
-            if (ids_rank == 0)
+                return rows;
+            var inferred_range = math_basics_inferred_range(tf_rank(ids), raw_ops.rank(rows), Constant(1));
+            return tf_clip_by_norm(rows, max_norm, inferred_range);
+        }
+
+        /// <summary>Compiled from a rule for tf.nn.embedding_lookup_sparse.</summary>
+        public static Tensor tf_nn_embedding_lookup_sparse(Argument @params, Argument sp_ids, Argument sp_weights,
+            Argument combiner, Argument max_norm, bool allow_fast_lookup)
+        {
+            var sp_ids_tensors = sp_ids.AsSparse();
+            var sp_ids_tensors_second = sp_ids_tensors[1];
+            var rows = tf_nn_embedding_lookup(@params, sp_ids_tensors_second, max_norm);
+            var by_sp_weights = sp_weights is null
+                ? null
+                : Argument.Of(new TF.sparse.SparseTensor(new[] { sp_weights.AsSparse()[0], sp_weights.AsSparse()[1],
+                    sp_weights.AsSparse()[2] }));
+            return embeddings_combined(rows,
+                Argument.Of(new TF.sparse.SparseTensor(new[] { sp_ids_tensors[0], sp_ids_tensors_second,
+                    sp_ids_tensors[2] })),
+                by_sp_weights, combiner);
+        }
+
+        /// <summary>Compiled from a rule for tf.nn.safe_embedding_lookup_sparse.</summary>
+        public static Tensor tf_nn_safe_embedding_lookup_sparse(Argument embedding_weights, Argument sparse_ids,
+            Argument sparse_weights, Argument combiner, Argument default_id, Argument max_norm, bool allow_fast_lookup)
+        {
+            var table = embeddings_whole_table(embedding_weights);
+            if (sparse_weights is null)
             {
-                var params_rank_rank = params_rank == 0 ? raw_ops.rank(result) : Constant(params_rank);
-                var result_clip_by_norm = tf_clip_by_norm(result, max_norm,
-                    math_basics_inferred_range(raw_ops.rank(ids_tensor), params_rank_rank, Constant(1)));
-                return raw_ops.identity(result_clip_by_norm);
+                var sparse_ids_tensors = sparse_ids.AsSparse();
+                var sparse_ids_tensors_third = sparse_ids_tensors[2];
+                var default_id_chosen = default_id is null ? 0 : default_id.AsInt();
+                var usable = embeddings_usable(
+                    Argument.Of(new TF.sparse.SparseTensor(new[] { sparse_ids_tensors[0], sparse_ids_tensors[1],
+                        sparse_ids_tensors_third })),
+                    null, false, default_id_chosen);
+                var usable_second = usable[1];
+                var rows = tf_nn_embedding_lookup(table, usable_second, max_norm);
+                var rows_combined = embeddings_combined(rows,
+                    Argument.Of(new TF.sparse.SparseTensor(new[] { usable[0], usable_second, usable[2] })), null,
+                    combiner is null ? null : Argument.Of(combiner.AsText()));
+                var rows_selected = default_id is null
+                    ? raw_ops.select(usable[6], raw_ops.zeros_like(rows_combined), rows_combined)
+                    : rows_combined;
+                var leading = tf_cast(Slice(sparse_ids_tensors_third, $":-1"), TF_INT32);
+                return raw_ops.reshape(rows_selected,
+                    raw_ops.concat_v2(new[] { leading, Slice(raw_ops.shape(rows_selected), $"1:") }, Constant(0)));
             }
             else
             {
-                Tensor result_clip_by_norm;
-                if (params_rank == 0)
-                {
-                    var inferred_range = math_basics_inferred_range(Constant(ids_rank), raw_ops.rank(result), Constant(1));
-                    result_clip_by_norm = tf_clip_by_norm(result, max_norm, inferred_range);
-                }
-                else
-                    result_clip_by_norm = tf_clip_by_norm(result, max_norm, Argument.Of(Range(ids_rank, params_rank, 1)));
-                return raw_ops.identity(result_clip_by_norm);
+                var sparse_weights_tensors = sparse_weights.AsSparse();
+                var sparse_weights_tensors_second = sparse_weights_tensors[1];
+                if (sparse_weights_tensors_second.DType() != table.DType())
+                    throw new Rejection(
+                        "Python raises ValueError when sparse_weights[1].dtype != whole_table(embedding_weights).dtype",
+                        "sparse_weights");
+                var sparse_ids_tensors = sparse_ids.AsSparse();
+                var sparse_ids_tensors_third = sparse_ids_tensors[2];
+                var sparse_argument = Argument.Of(new TF.sparse.SparseTensor(new[] { sparse_weights_tensors[0],
+                    sparse_weights_tensors_second, sparse_weights_tensors[2] }));
+                var default_id_chosen = default_id is null ? 0 : default_id.AsInt();
+                var usable = embeddings_usable(
+                    Argument.Of(new TF.sparse.SparseTensor(new[] { sparse_ids_tensors[0], sparse_ids_tensors[1],
+                        sparse_ids_tensors_third })),
+                    sparse_argument, combiner is null || combiner.AsText() != "sum", default_id_chosen);
+                var usable_second = usable[1];
+                var rows = tf_nn_embedding_lookup(table, usable_second, max_norm);
+                var rows_combined = embeddings_combined(rows,
+                    Argument.Of(new TF.sparse.SparseTensor(new[] { usable[0], usable_second, usable[2] })),
+                    Argument.Of(new TF.sparse.SparseTensor(new[] { usable[3], usable[4], usable[5] })),
+                    combiner is null ? null : Argument.Of(combiner.AsText()));
+                var rows_selected = default_id is null
+                    ? raw_ops.select(usable[6], raw_ops.zeros_like(rows_combined), rows_combined)
+                    : rows_combined;
+                var leading = tf_cast(Slice(sparse_ids_tensors_third, $":-1"), TF_INT32);
+                return raw_ops.reshape(rows_selected,
+                    raw_ops.concat_v2(new[] { leading, Slice(raw_ops.shape(rows_selected), $"1:") }, Constant(0)));
             }
         }
     }

@@ -11,1476 +11,235 @@ namespace GradGap
 {
     internal static partial class Bodies
     {
-        /// <summary>Compiled from tf.signal.fftnd.</summary>
-        public static Tensor tf_signal_fftnd(Argument input_tensor, Argument fft_length, Argument axes, Argument norm)
-        {
-            if (axes is null)
-                throw new NotSupportedException("it was not compiled for this value when axes is null");
-            var axes_tensor = axes.AsTensor();
-            if (StaticRank(axes_tensor) <= 0)
-                throw new Rejection("Python raises IndexError when rank(axes) <= 0", "axes");
-            if (!HaveSizes(input_tensor, fft_length, axes, norm))
-                throw new NotSupportedException(
-                    "it was not compiled, as gradgap's trace of it ends in TypeError: '>=' not supported "
-                    + "between instances of 'Number' and 'NoneType' (fft_ops.py:216) when the sizes are not known");
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            var fft_rank = StaticSize(axes_tensor, 0);
-            if (tensor_rank < fft_rank)
-                throw new Rejection("Python raises ValueError when rank(input_tensor) < axes.shape[0]", "input_tensor");
-            if (norm is null && tensor_rank is not (0 or 1 or 2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when norm is null and rank(input_tensor) is not 0 or 1 "
-                    + "or 2 or 3 or 4 or 5 or 6");
-            if (norm is not null && tensor_rank is 0 or 1 or 2 or 3 or 4 or 5 or 6)
-                throw new NotSupportedException(
-                    "it was not compiled, as it branches in Python on a tensor's value; use tf.cond or tf.where "
-                    + "when norm is not null and rank(input_tensor) is 0 or 1 or 2 or 3 or 4 or 5 or 6");
-            if (norm is not null)
-                throw new NotSupportedException("it was not compiled for this value when norm is not null");
-            if (fft_length is null)
-                return tf_signal_fftnd_without_fft_length(input_tensor, axes);
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            Term fft_length_tensor = fft_length.AsTensor(TF_INT32);
-            Tensor input_tensor_pad;
-            if (tensor_rank == 0)
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var negative = -fft_rank;
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            else if (tensor_rank == 1)
-            {
-                if (StaticSize(tensor, 0) == 0)
-                    input_tensor_pad = input_tensor_tensor;
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    var negative = -fft_rank;
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-            }
-            else if (StaticSize(tensor, 0) == 0
-                || (tensor_rank == 2
-                    ? StaticSize(tensor, 1) == 0
-                    : StaticSize(tensor, 1) == 0
-                        || (tensor_rank == 3
-                            ? StaticSize(tensor, 2) == 0
-                            : StaticSize(tensor, 2) == 0
-                                || (tensor_rank == 4
-                                    ? StaticSize(tensor, 3) == 0
-                                    : StaticSize(tensor, 3) == 0
-                                        || (tensor_rank == 5
-                                            ? StaticSize(tensor, 4) == 0
-                                            : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                input_tensor_pad = input_tensor_tensor;
-            else
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var negative = -fft_rank;
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.fftnd(input_tensor_pad, fft_length_tensor, axes.AsTensor(TF_INT32));
-        }
-
-        /// <summary>One case of tf.signal.fftnd.</summary>
-        static Tensor tf_signal_fftnd_without_fft_length(Argument input_tensor, Argument axes)
-        {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            var input_tensor_tensor_shape = raw_ops.shape(input_tensor_tensor);
-            var negative = -tensor_rank;
-            Term fft_length = Slice(input_tensor_tensor_shape, $"{negative}:");
-            Tensor input_tensor_pad;
-            if (tensor_rank == 0)
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes.AsTensor(), 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var fft_rank_negative = -fft_rank;
-                Term input_fft_shape = Slice(input_tensor_tensor_shape, $"{fft_rank_negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            else if (tensor_rank == 1)
-            {
-                if (StaticSize(tensor, 0) == 0)
-                    input_tensor_pad = input_tensor_tensor;
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var fft_rank = StaticSize(axes.AsTensor(), 0);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    var fft_rank_negative = -fft_rank;
-                    Term input_fft_shape = Slice(input_tensor_tensor_shape, $"{fft_rank_negative}:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-            }
-            else if (StaticSize(tensor, 0) == 0
-                || (tensor_rank == 2
-                    ? StaticSize(tensor, 1) == 0
-                    : StaticSize(tensor, 1) == 0
-                        || (tensor_rank == 3
-                            ? StaticSize(tensor, 2) == 0
-                            : StaticSize(tensor, 2) == 0
-                                || (tensor_rank == 4
-                                    ? StaticSize(tensor, 3) == 0
-                                    : StaticSize(tensor, 3) == 0
-                                        || (tensor_rank == 5
-                                            ? StaticSize(tensor, 4) == 0
-                                            : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                input_tensor_pad = input_tensor_tensor;
-            else
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes.AsTensor(), 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var fft_rank_negative = -fft_rank;
-                Term input_fft_shape = Slice(input_tensor_tensor_shape, $"{fft_rank_negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.fftnd(input_tensor_pad, fft_length, axes.AsTensor(TF_INT32));
-        }
-
-        /// <summary>Compiled from tf.signal.fftshift.</summary>
+        /// <summary>Compiled from a rule for tf.signal.fftshift.</summary>
         public static Tensor tf_signal_fftshift(Argument x, Argument axes)
         {
-            if (axes is null && Range(0, StaticRank(x.AsTensor()), 1).Length is not (0 or 1 or 2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when axes is null and length(range(0, rank(x), 1)) is "
-                    + "not 0 or 1 or 2 or 3 or 4 or 5 or 6");
-            var x_tensor = x.AsTensor();
-            var x_tensor_shape = raw_ops.shape(x_tensor);
-            if (axes is null)
-            {
-                var shift = raw_ops.floor_div(x_tensor_shape, Constant(2));
-                var range = Range(0, StaticRank(x_tensor), 1);
-                var range_length = range.Length;
-                var is_0 = range_length == 0;
-                var by_is_0 = is_0 ? new long[0]
-                    : range_length == 1 ? new long[] { range[0] }
-                    : range_length == 2 ? new long[] { range[0], range[1] }
-                    : range_length == 3 ? new long[] { range[0], range[1], range[2] }
-                    : range_length == 4 ? new long[] { range[0], range[1], range[2], range[3] }
-                    : range_length == 5 ? new long[] { range[0], range[1], range[2], range[3], range[4] }
-                    : new long[] { range[0], range[1], range[2], range[3], range[4], range[5] };
-                return raw_ops.roll(x_tensor, shift, Constant(by_is_0, is_0 ? TF_FLOAT : TF_INT32));
-            }
-            else
-            {
-                var axes_tensor = axes.AsTensor();
-                Term axes_converted = axes.AsTensor(TF_INT32);
-                var axes_selected = raw_ops.select(raw_ops.less(axes_tensor, Constant(0, axes_tensor.DType())),
-                    axes_converted + raw_ops.rank(x_tensor), axes_converted);
-                var shift = raw_ops.floor_div(raw_ops.gather_v2(x_tensor_shape, axes_selected, Constant(0)), Constant(2));
-                return raw_ops.roll(x_tensor, shift, axes_selected);
-            }
+            var x_shape = tf_shape(x, null);
+            Term rank = tf_rank(x);
+            Term axes_range = axes is null ? raw_ops.range(Constant(0), rank, Constant(1)) : axes.AsTensor();
+            var selected = raw_ops.select_v2(
+                raw_ops.less(axes_range, Constant(0, axes is null ? TF_INT32 : axes.AsTensor().DType())), axes_range + rank,
+                axes_range);
+            var halves = raw_ops.floor_div(raw_ops.gather_v2(x_shape, selected, Constant(0)), Constant(2, x_shape.DType()));
+            return raw_ops.roll(x.AsTensor(), halves, axes_range);
         }
 
-        /// <summary>Compiled from tf.signal.ifftnd.</summary>
-        public static Tensor tf_signal_ifftnd(Argument input_tensor, Argument fft_length, Argument axes, Argument norm)
-        {
-            if (axes is null)
-                throw new NotSupportedException("it was not compiled for this value when axes is null");
-            var axes_tensor = axes.AsTensor();
-            if (StaticRank(axes_tensor) <= 0)
-                throw new Rejection("Python raises IndexError when rank(axes) <= 0", "axes");
-            if (!HaveSizes(input_tensor, fft_length, axes, norm))
-                throw new NotSupportedException(
-                    "it was not compiled, as gradgap's trace of it ends in TypeError: '>=' not supported "
-                    + "between instances of 'Number' and 'NoneType' (fft_ops.py:255) when the sizes are not known");
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            var fft_rank = StaticSize(axes_tensor, 0);
-            if (tensor_rank < fft_rank)
-                throw new Rejection("Python raises ValueError when rank(input_tensor) < axes.shape[0]", "input_tensor");
-            if (norm is null && tensor_rank is not (0 or 1 or 2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when norm is null and rank(input_tensor) is not 0 or 1 "
-                    + "or 2 or 3 or 4 or 5 or 6");
-            if (norm is not null && tensor_rank is 0 or 1 or 2 or 3 or 4 or 5 or 6)
-                throw new NotSupportedException(
-                    "it was not compiled, as it branches in Python on a tensor's value; use tf.cond or tf.where "
-                    + "when norm is not null and rank(input_tensor) is 0 or 1 or 2 or 3 or 4 or 5 or 6");
-            if (norm is not null)
-                throw new NotSupportedException("it was not compiled for this value when norm is not null");
-            if (fft_length is null)
-                return tf_signal_ifftnd_without_fft_length(input_tensor, axes);
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            Term fft_length_tensor = fft_length.AsTensor(TF_INT32);
-            Tensor input_tensor_pad;
-            if (tensor_rank == 0)
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var negative = -fft_rank;
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            else if (tensor_rank == 1)
-            {
-                if (StaticSize(tensor, 0) == 0)
-                    input_tensor_pad = input_tensor_tensor;
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    var negative = -fft_rank;
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-            }
-            else if (StaticSize(tensor, 0) == 0
-                || (tensor_rank == 2
-                    ? StaticSize(tensor, 1) == 0
-                    : StaticSize(tensor, 1) == 0
-                        || (tensor_rank == 3
-                            ? StaticSize(tensor, 2) == 0
-                            : StaticSize(tensor, 2) == 0
-                                || (tensor_rank == 4
-                                    ? StaticSize(tensor, 3) == 0
-                                    : StaticSize(tensor, 3) == 0
-                                        || (tensor_rank == 5
-                                            ? StaticSize(tensor, 4) == 0
-                                            : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                input_tensor_pad = input_tensor_tensor;
-            else
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var negative = -fft_rank;
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.ifftnd(input_tensor_pad, fft_length_tensor, axes.AsTensor(TF_INT32));
-        }
-
-        /// <summary>One case of tf.signal.ifftnd.</summary>
-        static Tensor tf_signal_ifftnd_without_fft_length(Argument input_tensor, Argument axes)
-        {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            var input_tensor_tensor_shape = raw_ops.shape(input_tensor_tensor);
-            var negative = -tensor_rank;
-            Term fft_length = Slice(input_tensor_tensor_shape, $"{negative}:");
-            Tensor input_tensor_pad;
-            if (tensor_rank == 0)
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes.AsTensor(), 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var fft_rank_negative = -fft_rank;
-                Term input_fft_shape = Slice(input_tensor_tensor_shape, $"{fft_rank_negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            else if (tensor_rank == 1)
-            {
-                if (StaticSize(tensor, 0) == 0)
-                    input_tensor_pad = input_tensor_tensor;
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var fft_rank = StaticSize(axes.AsTensor(), 0);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    var fft_rank_negative = -fft_rank;
-                    Term input_fft_shape = Slice(input_tensor_tensor_shape, $"{fft_rank_negative}:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-            }
-            else if (StaticSize(tensor, 0) == 0
-                || (tensor_rank == 2
-                    ? StaticSize(tensor, 1) == 0
-                    : StaticSize(tensor, 1) == 0
-                        || (tensor_rank == 3
-                            ? StaticSize(tensor, 2) == 0
-                            : StaticSize(tensor, 2) == 0
-                                || (tensor_rank == 4
-                                    ? StaticSize(tensor, 3) == 0
-                                    : StaticSize(tensor, 3) == 0
-                                        || (tensor_rank == 5
-                                            ? StaticSize(tensor, 4) == 0
-                                            : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                input_tensor_pad = input_tensor_tensor;
-            else
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes.AsTensor(), 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var fft_rank_negative = -fft_rank;
-                Term input_fft_shape = Slice(input_tensor_tensor_shape, $"{fft_rank_negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.ifftnd(input_tensor_pad, fft_length, axes.AsTensor(TF_INT32));
-        }
-
-        /// <summary>Compiled from tf.signal.ifftshift.</summary>
+        /// <summary>Compiled from a rule for tf.signal.ifftshift.</summary>
         public static Tensor tf_signal_ifftshift(Argument x, Argument axes)
         {
-            if (axes is null && Range(0, StaticRank(x.AsTensor()), 1).Length is not (0 or 1 or 2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when axes is null and length(range(0, rank(x), 1)) is "
-                    + "not 0 or 1 or 2 or 3 or 4 or 5 or 6");
-            var x_tensor = x.AsTensor();
-            var x_tensor_shape = raw_ops.shape(x_tensor);
-            if (axes is null)
-            {
-                var shift = -raw_ops.floor_div(x_tensor_shape, Constant(2));
-                var range = Range(0, StaticRank(x_tensor), 1);
-                var range_length = range.Length;
-                var is_0 = range_length == 0;
-                var by_is_0 = is_0 ? new long[0]
-                    : range_length == 1 ? new long[] { range[0] }
-                    : range_length == 2 ? new long[] { range[0], range[1] }
-                    : range_length == 3 ? new long[] { range[0], range[1], range[2] }
-                    : range_length == 4 ? new long[] { range[0], range[1], range[2], range[3] }
-                    : range_length == 5 ? new long[] { range[0], range[1], range[2], range[3], range[4] }
-                    : new long[] { range[0], range[1], range[2], range[3], range[4], range[5] };
-                return raw_ops.roll(x_tensor, shift, Constant(by_is_0, is_0 ? TF_FLOAT : TF_INT32));
-            }
-            else
-            {
-                var axes_tensor = axes.AsTensor();
-                Term axes_converted = axes.AsTensor(TF_INT32);
-                var axes_selected = raw_ops.select(raw_ops.less(axes_tensor, Constant(0, axes_tensor.DType())),
-                    axes_converted + raw_ops.rank(x_tensor), axes_converted);
-                var quotient = raw_ops.floor_div(raw_ops.gather_v2(x_tensor_shape, axes_selected, Constant(0)),
-                    Constant(2));
-                return raw_ops.roll(x_tensor, -quotient, axes_selected);
-            }
+            var x_shape = tf_shape(x, null);
+            Term rank = tf_rank(x);
+            Term axes_range = axes is null ? raw_ops.range(Constant(0), rank, Constant(1)) : axes.AsTensor();
+            var selected = raw_ops.select_v2(
+                raw_ops.less(axes_range, Constant(0, axes is null ? TF_INT32 : axes.AsTensor().DType())), axes_range + rank,
+                axes_range);
+            var halves = raw_ops.floor_div(raw_ops.gather_v2(x_shape, selected, Constant(0)), Constant(2, x_shape.DType()));
+            return raw_ops.roll(x.AsTensor(), -halves, axes_range);
         }
 
-        /// <summary>Compiled from tf.signal.irfft.</summary>
+        /// <summary>Compiled from a rule for tf.signal.irfft.</summary>
         public static Tensor tf_signal_irfft(Argument input_tensor, Argument fft_length)
         {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            if (tensor_rank < 1)
-                throw new Rejection("Python raises ValueError when rank(input_tensor) < 1", "input_tensor");
-            if (fft_length is null && HaveSizes(input_tensor, fft_length)
-                && tensor_rank is not (1 or 2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when fft_length is null and rank(input_tensor) is not 1 "
-                    + "or 2 or 3 or 4 or 5 or 6");
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            var input_tensor_dtype = input_tensor_tensor.DType();
-            if (input_tensor_dtype != TF_COMPLEX64 && input_tensor_dtype != TF_COMPLEX128)
-                throw new Rejection(
-                    "Python raises ValueError when input_tensor.dtype is not complex64 and input_tensor.dtype "
-                        + "is not complex128",
-                    "input_tensor");
-            if (fft_length is not null && tensor_rank is not (1 or 2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when fft_length is not null and rank(input_tensor) is "
-                    + "not 1 or 2 or 3 or 4 or 5 or 6");
+            var rank = StaticRank(input_tensor.AsTensor());
+            if (rank < 1)
+                throw new Rejection("input_tensor must have a rank of at least 1", "input_tensor");
+            var x = input_tensor.AsTensorLike(TF_COMPLEX64);
+            var x_dtype = x.DType();
+            var is_complex = x_dtype == TF_COMPLEX64;
+            if (!is_complex && x_dtype != TF_COMPLEX128)
+                throw new Rejection("input_tensor must be complex64 or complex128", "input_tensor");
+            if (fft_length is not null && !AreCompatible(KnownShape(fft_length.AsTensor()), new long[] { 1 }))
+                throw new Rejection("fft_length must be a list of length 1", "fft_length");
+            Term last = Slice(raw_ops.shape(x), $"-1");
+            var is_complex_dtype = is_complex ? TF_FLOAT : TF_DOUBLE;
             if (fft_length is null)
-                return tf_signal_irfft_without_fft_length(input_tensor, fft_length);
-            var fft_length_tensor = fft_length.AsTensor(TF_INT32);
-            var input_tensor_pad = input_tensor_tensor;
-            if (!(HaveSizes(input_tensor, fft_length)
-                && (tensor_rank == 1
-                    ? StaticSize(tensor, 0) == 0
-                    : StaticSize(tensor, 0) == 0
-                        || (tensor_rank == 2
-                            ? StaticSize(tensor, 1) == 0
-                            : StaticSize(tensor, 1) == 0
-                                || (tensor_rank == 3
-                                    ? StaticSize(tensor, 2) == 0
-                                    : StaticSize(tensor, 2) == 0
-                                        || (tensor_rank == 4
-                                            ? StaticSize(tensor, 3) == 0
-                                            : StaticSize(tensor, 3) == 0
-                                                || (tensor_rank == 5
-                                                    ? StaticSize(tensor, 4) == 0
-                                                    : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))))
             {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - 1);
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                Term fft_length_joined = raw_ops.concat_v2(
-                    new Tensor[] { Slice(fft_length_tensor, $":-1"),
-                        raw_ops.floor_div(Slice(fft_length_tensor, $"-1:"), Constant(2)) + 1 },
-                    Constant(0));
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-1:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.irfft(input_tensor_pad, fft_length_tensor, Treal: RealDType(input_tensor_dtype));
-        }
-
-        /// <summary>One case of tf.signal.irfft.</summary>
-        static Tensor tf_signal_irfft_without_fft_length(Argument input_tensor, Argument fft_length)
-        {
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            if (HaveSizes(input_tensor, fft_length))
-            {
-                var tensor = input_tensor.AsTensor();
-                var tensor_rank = StaticRank(tensor);
-                var static_sizes = StaticShape(tensor, -1, null);
-                var product = 2 * (static_sizes.At(-1) - 1);
-                var fft_length_vector = Vector(Join(static_sizes.Between(null, -1),
-                    new long[] { product > 0 ? product : 0 }));
-                Tensor input_tensor_pad;
-                if (tensor_rank == 1)
-                {
-                    if (StaticSize(tensor, 0) == 0)
-                        input_tensor_pad = input_tensor_tensor;
-                    else
-                    {
-                        Term input_rank = raw_ops.rank(input_tensor_tensor);
-                        var outer_dims = raw_ops.maximum(Constant(0), input_rank - 1);
-                        var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                        Term fft_length_joined = raw_ops.concat_v2(
-                            new Tensor[] { Slice(fft_length_vector, $":-1"),
-                                raw_ops.floor_div(Slice(fft_length_vector, $"-1:"), Constant(2)) + 1 },
-                            Constant(0));
-                        Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-1:");
-                        var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                        var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                        var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings },
-                            axis: 1);
-                        input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                    }
-                }
-                else if (StaticSize(tensor, 0) == 0
-                    || (tensor_rank == 2
-                        ? StaticSize(tensor, 1) == 0
-                        : StaticSize(tensor, 1) == 0
-                            || (tensor_rank == 3
-                                ? StaticSize(tensor, 2) == 0
-                                : StaticSize(tensor, 2) == 0
-                                    || (tensor_rank == 4
-                                        ? StaticSize(tensor, 3) == 0
-                                        : StaticSize(tensor, 3) == 0
-                                            || (tensor_rank == 5
-                                                ? StaticSize(tensor, 4) == 0
-                                                : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                    input_tensor_pad = input_tensor_tensor;
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - 1);
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    Term fft_length_joined = raw_ops.concat_v2(
-                        new Tensor[] { Slice(fft_length_vector, $":-1"),
-                            raw_ops.floor_div(Slice(fft_length_vector, $"-1:"), Constant(2)) + 1 },
-                        Constant(0));
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-1:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-                return raw_ops.irfft(input_tensor_pad, fft_length_vector, Treal: RealDType(input_tensor_tensor.DType()));
+                var lengths = raw_ops.pack(new Tensor[] { raw_ops.maximum(2 * (last - 1), Constant(0)) });
+                return raw_ops.irfft(x, lengths, Treal: is_complex_dtype);
             }
             else
             {
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-1:");
-                var input_fft_shape_size = StaticSize(input_fft_shape, 0);
-                if (-input_fft_shape_size > -1)
-                    throw new Rejection("Python raises IndexError", "input_tensor");
-                if (StaticRank(input_tensor.AsTensor()) is not (1 or 2 or 3 or 4 or 5 or 6))
-                    throw new NotSupportedException("it was not compiled for this value when rank(input_tensor) is not 1 or 2 or 3 or 4 or 5 or 6");
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - 1);
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var unpack = raw_ops.unpack(input_fft_shape, num: input_fft_shape_size);
-                var maximum = raw_ops.maximum(Constant(0), Constant(2) * ((Term)unpack.At(-1) - Constant(1)));
-                var fft_length_packed = raw_ops.pack(Join(unpack.Between(null, -1), new Tensor[] { maximum }));
-                Term fft_length_joined = raw_ops.concat_v2(
-                    new Tensor[] { Slice(fft_length_packed, $":-1"),
-                        raw_ops.floor_div(Slice(fft_length_packed, $"-1:"), Constant(2)) + Constant(1) },
-                    Constant(0));
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                var input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                return raw_ops.irfft(input_tensor_pad, fft_length_packed, Treal: RealDType(input_tensor_tensor.DType()));
+                var lengths = fft_length.AsTensor(TF_INT32);
+                var size = raw_ops.floor_div(Slice(lengths, $"0"), Constant(2)) + 1;
+                var packed = raw_ops.pack(new[] { Constant(0),
+                    tf_cast(raw_ops.maximum(size - last, Constant(0)), TF_INT32) });
+                var x_pad = raw_ops.pad(x,
+                    raw_ops.pad(raw_ops.pack(new[] { packed }),
+                        Constant(new long[] { rank - 1, 0, 0, 0 }, TF_INT32, new long[] { 2, 2 })));
+                return raw_ops.irfft(x_pad, lengths, Treal: is_complex_dtype);
             }
         }
 
-        /// <summary>Compiled from tf.signal.irfft2d.</summary>
+        /// <summary>Compiled from a rule for tf.signal.irfft2d.</summary>
         public static Tensor tf_signal_irfft2d(Argument input_tensor, Argument fft_length)
         {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            if (tensor_rank < 2)
-                throw new Rejection("Python raises ValueError when rank(input_tensor) < 2", "input_tensor");
-            if (fft_length is null && HaveSizes(input_tensor, fft_length) && tensor_rank is not (2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when fft_length is null and rank(input_tensor) is not 2 "
-                    + "or 3 or 4 or 5 or 6");
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            var input_tensor_dtype = input_tensor_tensor.DType();
-            if (input_tensor_dtype != TF_COMPLEX64 && input_tensor_dtype != TF_COMPLEX128)
-                throw new Rejection(
-                    "Python raises ValueError when input_tensor.dtype is not complex64 and input_tensor.dtype "
-                        + "is not complex128",
-                    "input_tensor");
-            if (fft_length is not null && tensor_rank is not (2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when fft_length is not null and rank(input_tensor) is "
-                    + "not 2 or 3 or 4 or 5 or 6");
+            var rank = StaticRank(input_tensor.AsTensor());
+            if (rank < 2)
+                throw new Rejection("input_tensor must have a rank of at least 2", "input_tensor");
+            var x = input_tensor.AsTensorLike(TF_COMPLEX64);
+            var x_dtype = x.DType();
+            var is_complex = x_dtype == TF_COMPLEX64;
+            if (!is_complex && x_dtype != TF_COMPLEX128)
+                throw new Rejection("input_tensor must be complex64 or complex128", "input_tensor");
+            if (fft_length is not null && !AreCompatible(KnownShape(fft_length.AsTensor()), new long[] { 2 }))
+                throw new Rejection("fft_length must be a list of length 2", "fft_length");
+            var shape = raw_ops.shape(x);
+            Term shape_part = Slice(shape, $"-2");
+            Term last = Slice(shape, $"-1");
+            var is_complex_dtype = is_complex ? TF_FLOAT : TF_DOUBLE;
             if (fft_length is null)
-                return tf_signal_irfft2d_without_fft_length(input_tensor, fft_length);
-            var fft_length_tensor = fft_length.AsTensor(TF_INT32);
-            var input_tensor_pad = input_tensor_tensor;
-            if (!(HaveSizes(input_tensor, fft_length)
-                && (StaticSize(tensor, 0) == 0
-                    || (tensor_rank == 2
-                        ? StaticSize(tensor, 1) == 0
-                        : StaticSize(tensor, 1) == 0
-                            || (tensor_rank == 3
-                                ? StaticSize(tensor, 2) == 0
-                                : StaticSize(tensor, 2) == 0
-                                    || (tensor_rank == 4
-                                        ? StaticSize(tensor, 3) == 0
-                                        : StaticSize(tensor, 3) == 0
-                                            || (tensor_rank == 5
-                                                ? StaticSize(tensor, 4) == 0
-                                                : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))))
             {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - 2);
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                Term fft_length_joined = raw_ops.concat_v2(
-                    new Tensor[] { Slice(fft_length_tensor, $":-1"),
-                        raw_ops.floor_div(Slice(fft_length_tensor, $"-1:"), Constant(2)) + 1 },
-                    Constant(0));
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-2:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.irfft2d(input_tensor_pad, fft_length_tensor, Treal: RealDType(input_tensor_dtype));
-        }
-
-        /// <summary>One case of tf.signal.irfft2d.</summary>
-        static Tensor tf_signal_irfft2d_without_fft_length(Argument input_tensor, Argument fft_length)
-        {
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            if (HaveSizes(input_tensor, fft_length))
-            {
-                var tensor = input_tensor.AsTensor();
-                var static_sizes = StaticShape(tensor, -2, null);
-                var product = 2 * (static_sizes.At(-1) - 1);
-                var fft_length_vector = Vector(Join(static_sizes.Between(null, -1),
-                    new long[] { product > 0 ? product : 0 }));
-                var input_tensor_pad = input_tensor_tensor;
-                if (!(StaticSize(tensor, 0) == 0
-                    || (StaticRank(tensor) == 2
-                        ? StaticSize(tensor, 1) == 0
-                        : StaticSize(tensor, 1) == 0
-                            || (StaticRank(tensor) == 3
-                                ? StaticSize(tensor, 2) == 0
-                                : StaticSize(tensor, 2) == 0
-                                    || (StaticRank(tensor) == 4
-                                        ? StaticSize(tensor, 3) == 0
-                                        : StaticSize(tensor, 3) == 0
-                                            || (StaticRank(tensor) == 5
-                                                ? StaticSize(tensor, 4) == 0
-                                                : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0))))))
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - 2);
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    Term fft_length_joined = raw_ops.concat_v2(
-                        new Tensor[] { Slice(fft_length_vector, $":-1"),
-                            raw_ops.floor_div(Slice(fft_length_vector, $"-1:"), Constant(2)) + 1 },
-                        Constant(0));
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-2:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-                return raw_ops.irfft2d(input_tensor_pad, fft_length_vector, Treal: RealDType(input_tensor_tensor.DType()));
+                var lengths = raw_ops.pack(new Tensor[] { shape_part, raw_ops.maximum(2 * (last - 1), Constant(0)) });
+                return raw_ops.irfft2d(x, lengths, Treal: is_complex_dtype);
             }
             else
             {
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-2:");
-                var input_fft_shape_size = StaticSize(input_fft_shape, 0);
-                if (-input_fft_shape_size > -1)
-                    throw new Rejection("Python raises IndexError", "input_tensor");
-                if (StaticRank(input_tensor.AsTensor()) is not (2 or 3 or 4 or 5 or 6))
-                    throw new NotSupportedException("it was not compiled for this value when rank(input_tensor) is not 2 or 3 or 4 or 5 or 6");
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - 2);
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var unpack = raw_ops.unpack(input_fft_shape, num: input_fft_shape_size);
-                var maximum = raw_ops.maximum(Constant(0), Constant(2) * ((Term)unpack.At(-1) - Constant(1)));
-                var fft_length_packed = raw_ops.pack(Join(unpack.Between(null, -1), new Tensor[] { maximum }));
-                Term fft_length_joined = raw_ops.concat_v2(
-                    new Tensor[] { Slice(fft_length_packed, $":-1"),
-                        raw_ops.floor_div(Slice(fft_length_packed, $"-1:"), Constant(2)) + Constant(1) },
-                    Constant(0));
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                var input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                return raw_ops.irfft2d(input_tensor_pad, fft_length_packed, Treal: RealDType(input_tensor_tensor.DType()));
+                var lengths = fft_length.AsTensor(TF_INT32);
+                var cast = tf_cast(raw_ops.maximum(Slice(lengths, $"0") - shape_part, Constant(0)), TF_INT32);
+                var size = raw_ops.floor_div(Slice(lengths, $"1"), Constant(2)) + 1;
+                var packed = raw_ops.pack(new[] { Constant(0),
+                    tf_cast(raw_ops.maximum(size - last, Constant(0)), TF_INT32) });
+                var pad = raw_ops.pad(raw_ops.pack(new[] { raw_ops.pack(new[] { Constant(0), cast }), packed }),
+                    Constant(new long[] { rank - 2, 0, 0, 0 }, TF_INT32, new long[] { 2, 2 }));
+                return raw_ops.irfft2d(raw_ops.pad(x, pad), lengths, Treal: is_complex_dtype);
             }
         }
 
-        /// <summary>Compiled from tf.signal.irfft3d.</summary>
+        /// <summary>Compiled from a rule for tf.signal.irfft3d.</summary>
         public static Tensor tf_signal_irfft3d(Argument input_tensor, Argument fft_length)
         {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            if (tensor_rank < 3)
-                throw new Rejection("Python raises ValueError when rank(input_tensor) < 3", "input_tensor");
-            if (fft_length is null && HaveSizes(input_tensor, fft_length) && tensor_rank is not (3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when fft_length is null and rank(input_tensor) is not 3 "
-                    + "or 4 or 5 or 6");
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            var input_tensor_dtype = input_tensor_tensor.DType();
-            if (input_tensor_dtype != TF_COMPLEX64 && input_tensor_dtype != TF_COMPLEX128)
-                throw new Rejection(
-                    "Python raises ValueError when input_tensor.dtype is not complex64 and input_tensor.dtype "
-                        + "is not complex128",
-                    "input_tensor");
-            if (fft_length is not null && tensor_rank is not (3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when fft_length is not null and rank(input_tensor) is "
-                    + "not 3 or 4 or 5 or 6");
+            var rank = StaticRank(input_tensor.AsTensor());
+            if (rank < 3)
+                throw new Rejection("input_tensor must have a rank of at least 3", "input_tensor");
+            var x = input_tensor.AsTensorLike(TF_COMPLEX64);
+            var x_dtype = x.DType();
+            var is_complex = x_dtype == TF_COMPLEX64;
+            if (!is_complex && x_dtype != TF_COMPLEX128)
+                throw new Rejection("input_tensor must be complex64 or complex128", "input_tensor");
+            if (fft_length is not null && !AreCompatible(KnownShape(fft_length.AsTensor()), new long[] { 3 }))
+                throw new Rejection("fft_length must be a list of length 3", "fft_length");
+            var shape = raw_ops.shape(x);
+            Term shape_part = Slice(shape, $"-3");
+            Term part = Slice(shape, $"-2");
+            Term last = Slice(shape, $"-1");
+            var is_complex_dtype = is_complex ? TF_FLOAT : TF_DOUBLE;
             if (fft_length is null)
-                return tf_signal_irfft3d_without_fft_length(input_tensor, fft_length);
-            var fft_length_tensor = fft_length.AsTensor(TF_INT32);
-            var input_tensor_pad = input_tensor_tensor;
-            if (!(HaveSizes(input_tensor, fft_length)
-                && (StaticSize(tensor, 0) == 0 || StaticSize(tensor, 1) == 0
-                    || (tensor_rank == 3
-                        ? StaticSize(tensor, 2) == 0
-                        : StaticSize(tensor, 2) == 0
-                            || (tensor_rank == 4
-                                ? StaticSize(tensor, 3) == 0
-                                : StaticSize(tensor, 3) == 0
-                                    || (tensor_rank == 5
-                                        ? StaticSize(tensor, 4) == 0
-                                        : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0))))))
             {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - 3);
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                Term fft_length_joined = raw_ops.concat_v2(
-                    new Tensor[] { Slice(fft_length_tensor, $":-1"),
-                        raw_ops.floor_div(Slice(fft_length_tensor, $"-1:"), Constant(2)) + 1 },
-                    Constant(0));
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-3:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.irfft3d(input_tensor_pad, fft_length_tensor, Treal: RealDType(input_tensor_dtype));
-        }
-
-        /// <summary>One case of tf.signal.irfft3d.</summary>
-        static Tensor tf_signal_irfft3d_without_fft_length(Argument input_tensor, Argument fft_length)
-        {
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            if (HaveSizes(input_tensor, fft_length))
-            {
-                var tensor = input_tensor.AsTensor();
-                var static_sizes = StaticShape(tensor, -3, null);
-                var product = 2 * (static_sizes.At(-1) - 1);
-                var fft_length_vector = Vector(Join(static_sizes.Between(null, -1),
-                    new long[] { product > 0 ? product : 0 }));
-                var input_tensor_pad = input_tensor_tensor;
-                if (!(StaticSize(tensor, 0) == 0 || StaticSize(tensor, 1) == 0
-                    || (StaticRank(tensor) == 3
-                        ? StaticSize(tensor, 2) == 0
-                        : StaticSize(tensor, 2) == 0
-                            || (StaticRank(tensor) == 4
-                                ? StaticSize(tensor, 3) == 0
-                                : StaticSize(tensor, 3) == 0
-                                    || (StaticRank(tensor) == 5
-                                        ? StaticSize(tensor, 4) == 0
-                                        : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - 3);
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    Term fft_length_joined = raw_ops.concat_v2(
-                        new Tensor[] { Slice(fft_length_vector, $":-1"),
-                            raw_ops.floor_div(Slice(fft_length_vector, $"-1:"), Constant(2)) + 1 },
-                        Constant(0));
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-3:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-                return raw_ops.irfft3d(input_tensor_pad, fft_length_vector, Treal: RealDType(input_tensor_tensor.DType()));
+                var lengths = raw_ops.pack(new Tensor[] { shape_part, part, raw_ops.maximum(2 * (last - 1), Constant(0)) });
+                return raw_ops.irfft3d(x, lengths, Treal: is_complex_dtype);
             }
             else
             {
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-3:");
-                var input_fft_shape_size = StaticSize(input_fft_shape, 0);
-                if (-input_fft_shape_size > -1)
-                    throw new Rejection("Python raises IndexError", "input_tensor");
-                if (StaticRank(input_tensor.AsTensor()) is not (3 or 4 or 5 or 6))
-                    throw new NotSupportedException("it was not compiled for this value when rank(input_tensor) is not 3 or 4 or 5 or 6");
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - 3);
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var unpack = raw_ops.unpack(input_fft_shape, num: input_fft_shape_size);
-                var maximum = raw_ops.maximum(Constant(0), Constant(2) * ((Term)unpack.At(-1) - Constant(1)));
-                var fft_length_packed = raw_ops.pack(Join(unpack.Between(null, -1), new Tensor[] { maximum }));
-                Term fft_length_joined = raw_ops.concat_v2(
-                    new Tensor[] { Slice(fft_length_packed, $":-1"),
-                        raw_ops.floor_div(Slice(fft_length_packed, $"-1:"), Constant(2)) + Constant(1) },
-                    Constant(0));
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                var input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                return raw_ops.irfft3d(input_tensor_pad, fft_length_packed, Treal: RealDType(input_tensor_tensor.DType()));
+                var lengths = fft_length.AsTensor(TF_INT32);
+                var cast = tf_cast(raw_ops.maximum(Slice(lengths, $"0") - shape_part, Constant(0)), TF_INT32);
+                var packed = raw_ops.pack(new[] { Constant(0),
+                    tf_cast(raw_ops.maximum(Slice(lengths, $"1") - part, Constant(0)), TF_INT32) });
+                var size = raw_ops.floor_div(Slice(lengths, $"2"), Constant(2)) + 1;
+                var size_packed = raw_ops.pack(new[] { Constant(0),
+                    tf_cast(raw_ops.maximum(size - last, Constant(0)), TF_INT32) });
+                var pad = raw_ops.pad(
+                    raw_ops.pack(new[] { raw_ops.pack(new[] { Constant(0), cast }), packed, size_packed }),
+                    Constant(new long[] { rank - 3, 0, 0, 0 }, TF_INT32, new long[] { 2, 2 }));
+                return raw_ops.irfft3d(raw_ops.pad(x, pad), lengths, Treal: is_complex_dtype);
             }
         }
 
-        /// <summary>Compiled from tf.signal.irfftnd.</summary>
-        public static Tensor tf_signal_irfftnd(Argument input_tensor, Argument fft_length, Argument axes, Argument norm)
-        {
-            if (axes is null)
-                throw new NotSupportedException("it was not compiled for this value when axes is null");
-            var axes_tensor = axes.AsTensor();
-            if (StaticRank(axes_tensor) <= 0)
-                throw new Rejection("Python raises IndexError when rank(axes) <= 0", "axes");
-            if (!HaveSizes(input_tensor, fft_length, axes, norm))
-                throw new NotSupportedException(
-                    "it was not compiled, as gradgap's trace of it ends in TypeError: '>=' not supported "
-                    + "between instances of 'Number' and 'NoneType' (fft_ops.py:350) when the sizes are not known");
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            if (tensor_rank < StaticSize(axes_tensor, 0))
-                throw new Rejection("Python raises ValueError when rank(input_tensor) < axes.shape[0]", "input_tensor");
-            if (fft_length is null && -StaticShape(tensor, -tensor_rank, null).Length > -1)
-                throw new Rejection("Python raises IndexError", "input_tensor");
-            if (fft_length is null && norm is null && tensor_rank is not (1 or 2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when fft_length is null and norm is null and "
-                    + "rank(input_tensor) is not 1 or 2 or 3 or 4 or 5 or 6");
-            if (norm is null && input_tensor.AsTensorLike(TF_COMPLEX64).DType() != TF_COMPLEX64
-                && input_tensor.AsTensorLike(TF_COMPLEX64).DType() != TF_COMPLEX128)
-                throw new Rejection(
-                    "Python raises ValueError when norm is null and input_tensor.dtype is not complex64 and "
-                        + "input_tensor.dtype is not complex128",
-                    "input_tensor");
-            if (fft_length is null && norm is not null && tensor_rank is 1 or 2 or 3 or 4 or 5 or 6)
-                throw new NotSupportedException(
-                    "it was not compiled, as it branches in Python on a tensor's value; use tf.cond or tf.where "
-                    + "when fft_length is null and norm is not null and rank(input_tensor) is 1 or 2 or 3 or 4 or 5 or 6");
-            if (norm is not null
-                || (fft_length is not null && norm is null && tensor_rank is not (0 or 1 or 2 or 3 or 4 or 5 or 6)))
-                throw new NotSupportedException("it was not compiled for this value");
-            if (fft_length is not null && norm is not null && tensor_rank is 0 or 1 or 2 or 3 or 4 or 5 or 6)
-                throw new NotSupportedException(
-                    "it was not compiled, as it branches in Python on a tensor's value; use tf.cond or tf.where "
-                    + "when fft_length is not null and norm is not null and rank(input_tensor) is 0 or 1 or 2 or "
-                    + "3 or 4 or 5 or 6");
-            return fft_length is null
-                ? tf_signal_irfftnd_without_fft_length(input_tensor, axes)
-                : tf_signal_irfftnd_with_fft_length(input_tensor, axes, fft_length);
-        }
-
-        /// <summary>One case of tf.signal.irfftnd.</summary>
-        static Tensor tf_signal_irfftnd_with_fft_length(Argument input_tensor, Argument axes, Argument fft_length)
-        {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            var fft_length_tensor = fft_length.AsTensor(TF_INT32);
-            Tensor input_tensor_pad;
-            if (tensor_rank == 0)
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes.AsTensor(), 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                Term fft_length_joined = raw_ops.concat_v2(
-                    new Tensor[] { Slice(fft_length_tensor, $":-1"),
-                        raw_ops.floor_div(Slice(fft_length_tensor, $"-1:"), Constant(2)) + 1 },
-                    Constant(0));
-                var negative = -fft_rank;
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            else if (tensor_rank == 1)
-            {
-                if (StaticSize(tensor, 0) == 0)
-                    input_tensor_pad = input_tensor_tensor;
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var fft_rank = StaticSize(axes.AsTensor(), 0);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    Term fft_length_joined = raw_ops.concat_v2(
-                        new Tensor[] { Slice(fft_length_tensor, $":-1"),
-                            raw_ops.floor_div(Slice(fft_length_tensor, $"-1:"), Constant(2)) + 1 },
-                        Constant(0));
-                    var negative = -fft_rank;
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-            }
-            else if (StaticSize(tensor, 0) == 0
-                || (tensor_rank == 2
-                    ? StaticSize(tensor, 1) == 0
-                    : StaticSize(tensor, 1) == 0
-                        || (tensor_rank == 3
-                            ? StaticSize(tensor, 2) == 0
-                            : StaticSize(tensor, 2) == 0
-                                || (tensor_rank == 4
-                                    ? StaticSize(tensor, 3) == 0
-                                    : StaticSize(tensor, 3) == 0
-                                        || (tensor_rank == 5
-                                            ? StaticSize(tensor, 4) == 0
-                                            : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                input_tensor_pad = input_tensor_tensor;
-            else
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes.AsTensor(), 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                Term fft_length_joined = raw_ops.concat_v2(
-                    new Tensor[] { Slice(fft_length_tensor, $":-1"),
-                        raw_ops.floor_div(Slice(fft_length_tensor, $"-1:"), Constant(2)) + 1 },
-                    Constant(0));
-                var negative = -fft_rank;
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.irfftnd(input_tensor_pad, fft_length_tensor, axes.AsTensor(TF_INT32),
-                Treal: RealDType(input_tensor_tensor.DType()));
-        }
-
-        /// <summary>One case of tf.signal.irfftnd.</summary>
-        static Tensor tf_signal_irfftnd_without_fft_length(Argument input_tensor, Argument axes)
-        {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_COMPLEX64);
-            var static_sizes = StaticShape(tensor, -tensor_rank, null);
-            var product = 2 * (static_sizes.At(-1) - 1);
-            var fft_length = Vector(Join(static_sizes.Between(null, -1), new long[] { product > 0 ? product : 0 }));
-            Tensor input_tensor_pad;
-            if (tensor_rank == 1)
-            {
-                if (StaticSize(tensor, 0) == 0)
-                    input_tensor_pad = input_tensor_tensor;
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var fft_rank = StaticSize(axes.AsTensor(), 0);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    Term fft_length_joined = raw_ops.concat_v2(
-                        new Tensor[] { Slice(fft_length, $":-1"),
-                            raw_ops.floor_div(Slice(fft_length, $"-1:"), Constant(2)) + 1 },
-                        Constant(0));
-                    var negative = -fft_rank;
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-            }
-            else if (StaticSize(tensor, 0) == 0
-                || (tensor_rank == 2
-                    ? StaticSize(tensor, 1) == 0
-                    : StaticSize(tensor, 1) == 0
-                        || (tensor_rank == 3
-                            ? StaticSize(tensor, 2) == 0
-                            : StaticSize(tensor, 2) == 0
-                                || (tensor_rank == 4
-                                    ? StaticSize(tensor, 3) == 0
-                                    : StaticSize(tensor, 3) == 0
-                                        || (tensor_rank == 5
-                                            ? StaticSize(tensor, 4) == 0
-                                            : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                input_tensor_pad = input_tensor_tensor;
-            else
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes.AsTensor(), 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                Term fft_length_joined = raw_ops.concat_v2(
-                    new Tensor[] { Slice(fft_length, $":-1"),
-                        raw_ops.floor_div(Slice(fft_length, $"-1:"), Constant(2)) + 1 },
-                    Constant(0));
-                var negative = -fft_rank;
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_joined - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.irfftnd(input_tensor_pad, fft_length, axes.AsTensor(TF_INT32),
-                Treal: RealDType(input_tensor_tensor.DType()));
-        }
-
-        /// <summary>Compiled from tf.signal.rfft.</summary>
+        /// <summary>Compiled from a rule for tf.signal.rfft.</summary>
         public static Tensor tf_signal_rfft(Argument input_tensor, Argument fft_length)
         {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            if (tensor_rank < 1)
-                throw new Rejection("Python raises ValueError when rank(input_tensor) < 1", "input_tensor");
-            if (tensor_rank is not (1 or 2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException("it was not compiled for this value when rank(input_tensor) is not 1 or 2 or 3 or 4 or 5 or 6");
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_FLOAT);
-            var input_tensor_dtype = input_tensor_tensor.DType();
-            var is_float32 = input_tensor_dtype == TF_FLOAT;
-            if (!is_float32 && input_tensor_dtype != TF_DOUBLE)
-                throw new Rejection(
-                    "Python raises ValueError when input_tensor.dtype is not float32 and input_tensor.dtype is "
-                        + "not float64",
-                    "input_tensor");
+            var rank = StaticRank(input_tensor.AsTensor());
+            if (rank < 1)
+                throw new Rejection("input_tensor must have a rank of at least 1", "input_tensor");
+            var x = input_tensor.AsTensorLike(TF_FLOAT);
+            var x_dtype = x.DType();
+            var is_float32 = x_dtype == TF_FLOAT;
+            if (!is_float32 && x_dtype != TF_DOUBLE)
+                throw new Rejection("input_tensor must be float32 or float64", "input_tensor");
+            if (fft_length is not null && !AreCompatible(KnownShape(fft_length.AsTensor()), new long[] { 1 }))
+                throw new Rejection("fft_length must be a list of length 1", "fft_length");
+            Term last = Slice(raw_ops.shape(x), $"-1");
+            var is_float32_dtype = is_float32 ? TF_COMPLEX64 : TF_COMPLEX128;
             if (fft_length is null)
-                return tf_signal_rfft_without_fft_length(input_tensor, fft_length);
-            Term fft_length_tensor = fft_length.AsTensor(TF_INT32);
-            var input_tensor_pad = input_tensor_tensor;
-            if (!(HaveSizes(input_tensor, fft_length)
-                && (tensor_rank == 1
-                    ? StaticSize(tensor, 0) == 0
-                    : StaticSize(tensor, 0) == 0
-                        || (tensor_rank == 2
-                            ? StaticSize(tensor, 1) == 0
-                            : StaticSize(tensor, 1) == 0
-                                || (tensor_rank == 3
-                                    ? StaticSize(tensor, 2) == 0
-                                    : StaticSize(tensor, 2) == 0
-                                        || (tensor_rank == 4
-                                            ? StaticSize(tensor, 3) == 0
-                                            : StaticSize(tensor, 3) == 0
-                                                || (tensor_rank == 5
-                                                    ? StaticSize(tensor, 4) == 0
-                                                    : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))))
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - 1);
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-1:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.rfft(input_tensor_pad, fft_length_tensor, Tcomplex: is_float32 ? TF_COMPLEX64 : TF_COMPLEX128);
+                return raw_ops.rfft(x, raw_ops.pack(new Tensor[] { last }), Tcomplex: is_float32_dtype);
+            var lengths = fft_length.AsTensor(TF_INT32);
+            var packed = raw_ops.pack(new[] { Constant(0),
+                tf_cast(raw_ops.maximum(Slice(lengths, $"0") - last, Constant(0)), TF_INT32) });
+            var x_pad = raw_ops.pad(x,
+                raw_ops.pad(raw_ops.pack(new[] { packed }),
+                    Constant(new long[] { rank - 1, 0, 0, 0 }, TF_INT32, new long[] { 2, 2 })));
+            return raw_ops.rfft(x_pad, lengths, Tcomplex: is_float32_dtype);
         }
 
-        /// <summary>One case of tf.signal.rfft.</summary>
-        static Tensor tf_signal_rfft_without_fft_length(Argument input_tensor, Argument fft_length)
-        {
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_FLOAT);
-            var dtype = input_tensor_tensor.DType() == TF_FLOAT ? TF_COMPLEX64 : TF_COMPLEX128;
-            if (HaveSizes(input_tensor, fft_length))
-            {
-                var tensor = input_tensor.AsTensor();
-                var tensor_rank = StaticRank(tensor);
-                Term fft_length_vector = Vector(StaticShape(tensor, -1, null));
-                Tensor input_tensor_pad;
-                if (tensor_rank == 1)
-                {
-                    if (StaticSize(tensor, 0) == 0)
-                        input_tensor_pad = input_tensor_tensor;
-                    else
-                    {
-                        Term input_rank = raw_ops.rank(input_tensor_tensor);
-                        var outer_dims = raw_ops.maximum(Constant(0), input_rank - 1);
-                        var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                        Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-1:");
-                        var fft_paddings = raw_ops.maximum(Constant(0), fft_length_vector - input_fft_shape);
-                        var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                        var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings },
-                            axis: 1);
-                        input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                    }
-                }
-                else if (StaticSize(tensor, 0) == 0
-                    || (tensor_rank == 2
-                        ? StaticSize(tensor, 1) == 0
-                        : StaticSize(tensor, 1) == 0
-                            || (tensor_rank == 3
-                                ? StaticSize(tensor, 2) == 0
-                                : StaticSize(tensor, 2) == 0
-                                    || (tensor_rank == 4
-                                        ? StaticSize(tensor, 3) == 0
-                                        : StaticSize(tensor, 3) == 0
-                                            || (tensor_rank == 5
-                                                ? StaticSize(tensor, 4) == 0
-                                                : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                    input_tensor_pad = input_tensor_tensor;
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - 1);
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-1:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_vector - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-                return raw_ops.rfft(input_tensor_pad, fft_length_vector, Tcomplex: dtype);
-            }
-            else
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - 1);
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-1:");
-                var fft_paddings = raw_ops.maximum(Constant(0), input_fft_shape - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                var input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                return raw_ops.rfft(input_tensor_pad, input_fft_shape, Tcomplex: dtype);
-            }
-        }
-
-        /// <summary>Compiled from tf.signal.rfft2d.</summary>
+        /// <summary>Compiled from a rule for tf.signal.rfft2d.</summary>
         public static Tensor tf_signal_rfft2d(Argument input_tensor, Argument fft_length)
         {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            if (tensor_rank < 2)
-                throw new Rejection("Python raises ValueError when rank(input_tensor) < 2", "input_tensor");
-            if (tensor_rank is not (2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException("it was not compiled for this value when rank(input_tensor) is not 2 or 3 or 4 or 5 or 6");
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_FLOAT);
-            var input_tensor_dtype = input_tensor_tensor.DType();
-            var is_float32 = input_tensor_dtype == TF_FLOAT;
-            if (!is_float32 && input_tensor_dtype != TF_DOUBLE)
-                throw new Rejection(
-                    "Python raises ValueError when input_tensor.dtype is not float32 and input_tensor.dtype is "
-                        + "not float64",
-                    "input_tensor");
-            var have_sizes = HaveSizes(input_tensor, fft_length);
+            var rank = StaticRank(input_tensor.AsTensor());
+            if (rank < 2)
+                throw new Rejection("input_tensor must have a rank of at least 2", "input_tensor");
+            var x = input_tensor.AsTensorLike(TF_FLOAT);
+            var x_dtype = x.DType();
+            var is_float32 = x_dtype == TF_FLOAT;
+            if (!is_float32 && x_dtype != TF_DOUBLE)
+                throw new Rejection("input_tensor must be float32 or float64", "input_tensor");
+            if (fft_length is not null && !AreCompatible(KnownShape(fft_length.AsTensor()), new long[] { 2 }))
+                throw new Rejection("fft_length must be a list of length 2", "fft_length");
+            var shape = raw_ops.shape(x);
+            Term shape_part = Slice(shape, $"-2");
+            Term last = Slice(shape, $"-1");
             var is_float32_dtype = is_float32 ? TF_COMPLEX64 : TF_COMPLEX128;
             if (fft_length is null)
             {
-                if (have_sizes)
-                {
-                    Term fft_length_vector = Vector(StaticShape(tensor, -2, null));
-                    var input_tensor_pad = input_tensor_tensor;
-                    if (!(StaticSize(tensor, 0) == 0
-                        || (tensor_rank == 2
-                            ? StaticSize(tensor, 1) == 0
-                            : StaticSize(tensor, 1) == 0
-                                || (tensor_rank == 3
-                                    ? StaticSize(tensor, 2) == 0
-                                    : StaticSize(tensor, 2) == 0
-                                        || (tensor_rank == 4
-                                            ? StaticSize(tensor, 3) == 0
-                                            : StaticSize(tensor, 3) == 0
-                                                || (tensor_rank == 5
-                                                    ? StaticSize(tensor, 4) == 0
-                                                    : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0))))))
-                    {
-                        Term input_rank = raw_ops.rank(input_tensor_tensor);
-                        var outer_dims = raw_ops.maximum(Constant(0), input_rank - 2);
-                        var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                        Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-2:");
-                        var fft_paddings = raw_ops.maximum(Constant(0), fft_length_vector - input_fft_shape);
-                        var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                        var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings },
-                            axis: 1);
-                        input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                    }
-                    return raw_ops.rfft2d(input_tensor_pad, fft_length_vector, Tcomplex: is_float32_dtype);
-                }
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - 2);
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-2:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), input_fft_shape - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    var input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                    return raw_ops.rfft2d(input_tensor_pad, input_fft_shape, Tcomplex: is_float32_dtype);
-                }
+                var lengths = raw_ops.pack(new Tensor[] { shape_part, last });
+                return raw_ops.rfft2d(x, lengths, Tcomplex: is_float32_dtype);
             }
             else
             {
-                Term fft_length_tensor = fft_length.AsTensor(TF_INT32);
-                var input_tensor_pad = input_tensor_tensor;
-                if (!(have_sizes
-                    && (StaticSize(tensor, 0) == 0
-                        || (tensor_rank == 2
-                            ? StaticSize(tensor, 1) == 0
-                            : StaticSize(tensor, 1) == 0
-                                || (tensor_rank == 3
-                                    ? StaticSize(tensor, 2) == 0
-                                    : StaticSize(tensor, 2) == 0
-                                        || (tensor_rank == 4
-                                            ? StaticSize(tensor, 3) == 0
-                                            : StaticSize(tensor, 3) == 0
-                                                || (tensor_rank == 5
-                                                    ? StaticSize(tensor, 4) == 0
-                                                    : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))))
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - 2);
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-2:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-                return raw_ops.rfft2d(input_tensor_pad, fft_length_tensor, Tcomplex: is_float32_dtype);
+                var lengths = fft_length.AsTensor(TF_INT32);
+                var cast = tf_cast(raw_ops.maximum(Slice(lengths, $"0") - shape_part, Constant(0)), TF_INT32);
+                var packed = raw_ops.pack(new[] { Constant(0),
+                    tf_cast(raw_ops.maximum(Slice(lengths, $"1") - last, Constant(0)), TF_INT32) });
+                var pad = raw_ops.pad(raw_ops.pack(new[] { raw_ops.pack(new[] { Constant(0), cast }), packed }),
+                    Constant(new long[] { rank - 2, 0, 0, 0 }, TF_INT32, new long[] { 2, 2 }));
+                return raw_ops.rfft2d(raw_ops.pad(x, pad), lengths, Tcomplex: is_float32_dtype);
             }
         }
 
-        /// <summary>Compiled from tf.signal.rfft3d.</summary>
+        /// <summary>Compiled from a rule for tf.signal.rfft3d.</summary>
         public static Tensor tf_signal_rfft3d(Argument input_tensor, Argument fft_length)
         {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            if (tensor_rank < 3)
-                throw new Rejection("Python raises ValueError when rank(input_tensor) < 3", "input_tensor");
-            if (tensor_rank is not (3 or 4 or 5 or 6))
-                throw new NotSupportedException("it was not compiled for this value when rank(input_tensor) is not 3 or 4 or 5 or 6");
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_FLOAT);
-            var input_tensor_dtype = input_tensor_tensor.DType();
-            var is_float32 = input_tensor_dtype == TF_FLOAT;
-            if (!is_float32 && input_tensor_dtype != TF_DOUBLE)
-                throw new Rejection(
-                    "Python raises ValueError when input_tensor.dtype is not float32 and input_tensor.dtype is "
-                        + "not float64",
-                    "input_tensor");
-            var have_sizes = HaveSizes(input_tensor, fft_length);
+            var rank = StaticRank(input_tensor.AsTensor());
+            if (rank < 3)
+                throw new Rejection("input_tensor must have a rank of at least 3", "input_tensor");
+            var x = input_tensor.AsTensorLike(TF_FLOAT);
+            var x_dtype = x.DType();
+            var is_float32 = x_dtype == TF_FLOAT;
+            if (!is_float32 && x_dtype != TF_DOUBLE)
+                throw new Rejection("input_tensor must be float32 or float64", "input_tensor");
+            if (fft_length is not null && !AreCompatible(KnownShape(fft_length.AsTensor()), new long[] { 3 }))
+                throw new Rejection("fft_length must be a list of length 3", "fft_length");
+            var shape = raw_ops.shape(x);
+            Term shape_part = Slice(shape, $"-3");
+            Term part = Slice(shape, $"-2");
+            Term last = Slice(shape, $"-1");
             var is_float32_dtype = is_float32 ? TF_COMPLEX64 : TF_COMPLEX128;
             if (fft_length is null)
             {
-                if (have_sizes)
-                {
-                    Term fft_length_vector = Vector(StaticShape(tensor, -3, null));
-                    var input_tensor_pad = input_tensor_tensor;
-                    if (!(StaticSize(tensor, 0) == 0 || StaticSize(tensor, 1) == 0
-                        || (tensor_rank == 3
-                            ? StaticSize(tensor, 2) == 0
-                            : StaticSize(tensor, 2) == 0
-                                || (tensor_rank == 4
-                                    ? StaticSize(tensor, 3) == 0
-                                    : StaticSize(tensor, 3) == 0
-                                        || (tensor_rank == 5
-                                            ? StaticSize(tensor, 4) == 0
-                                            : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                    {
-                        Term input_rank = raw_ops.rank(input_tensor_tensor);
-                        var outer_dims = raw_ops.maximum(Constant(0), input_rank - 3);
-                        var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                        Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-3:");
-                        var fft_paddings = raw_ops.maximum(Constant(0), fft_length_vector - input_fft_shape);
-                        var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                        var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings },
-                            axis: 1);
-                        input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                    }
-                    return raw_ops.rfft3d(input_tensor_pad, fft_length_vector, Tcomplex: is_float32_dtype);
-                }
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - 3);
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-3:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), input_fft_shape - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    var input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                    return raw_ops.rfft3d(input_tensor_pad, input_fft_shape, Tcomplex: is_float32_dtype);
-                }
+                var lengths = raw_ops.pack(new Tensor[] { shape_part, part, last });
+                return raw_ops.rfft3d(x, lengths, Tcomplex: is_float32_dtype);
             }
             else
             {
-                Term fft_length_tensor = fft_length.AsTensor(TF_INT32);
-                var input_tensor_pad = input_tensor_tensor;
-                if (!(have_sizes
-                    && (StaticSize(tensor, 0) == 0 || StaticSize(tensor, 1) == 0
-                        || (tensor_rank == 3
-                            ? StaticSize(tensor, 2) == 0
-                            : StaticSize(tensor, 2) == 0
-                                || (tensor_rank == 4
-                                    ? StaticSize(tensor, 3) == 0
-                                    : StaticSize(tensor, 3) == 0
-                                        || (tensor_rank == 5
-                                            ? StaticSize(tensor, 4) == 0
-                                            : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0))))))
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - 3);
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"-3:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-                return raw_ops.rfft3d(input_tensor_pad, fft_length_tensor, Tcomplex: is_float32_dtype);
+                var lengths = fft_length.AsTensor(TF_INT32);
+                var cast = tf_cast(raw_ops.maximum(Slice(lengths, $"0") - shape_part, Constant(0)), TF_INT32);
+                var packed = raw_ops.pack(new[] { Constant(0),
+                    tf_cast(raw_ops.maximum(Slice(lengths, $"1") - part, Constant(0)), TF_INT32) });
+                var lengths_packed = raw_ops.pack(new[] { Constant(0),
+                    tf_cast(raw_ops.maximum(Slice(lengths, $"2") - last, Constant(0)), TF_INT32) });
+                var pad = raw_ops.pad(
+                    raw_ops.pack(new[] { raw_ops.pack(new[] { Constant(0), cast }), packed, lengths_packed }),
+                    Constant(new long[] { rank - 3, 0, 0, 0 }, TF_INT32, new long[] { 2, 2 }));
+                return raw_ops.rfft3d(raw_ops.pad(x, pad), lengths, Tcomplex: is_float32_dtype);
             }
-        }
-
-        /// <summary>Compiled from tf.signal.rfftnd.</summary>
-        public static Tensor tf_signal_rfftnd(Argument input_tensor, Argument fft_length, Argument axes, Argument norm)
-        {
-            if (axes is null)
-                throw new NotSupportedException("it was not compiled for this value when axes is null");
-            var axes_tensor = axes.AsTensor();
-            if (StaticRank(axes_tensor) <= 0)
-                throw new Rejection("Python raises IndexError when rank(axes) <= 0", "axes");
-            var have_sizes = HaveSizes(input_tensor, fft_length, axes, norm);
-            if (have_sizes && StaticRank(input_tensor.AsTensor()) < StaticSize(axes_tensor, 0))
-                throw new Rejection("Python raises ValueError when rank(input_tensor) < axes.shape[0]", "input_tensor");
-            if (norm is null && have_sizes && StaticRank(input_tensor.AsTensor()) is not (0 or 1 or 2 or 3 or 4 or 5 or 6))
-                throw new NotSupportedException(
-                    "it was not compiled for this value when norm is null and rank(input_tensor) is not 0 or 1 "
-                    + "or 2 or 3 or 4 or 5 or 6");
-            if (norm is null && have_sizes && input_tensor.AsTensorLike(TF_FLOAT).DType() != TF_FLOAT
-                && input_tensor.AsTensorLike(TF_FLOAT).DType() != TF_DOUBLE)
-                throw new Rejection(
-                    "Python raises ValueError when norm is null and input_tensor.dtype is not float32 and "
-                        + "input_tensor.dtype is not float64",
-                    "input_tensor");
-            if (norm is null && !have_sizes
-                && (input_tensor.AsTensorLike(TF_FLOAT).DType() == TF_FLOAT
-                    || input_tensor.AsTensorLike(TF_FLOAT).DType() == TF_DOUBLE))
-                throw new NotSupportedException(
-                    "it was not compiled, as gradgap's trace of it ends in TypeError: '>=' not supported "
-                    + "between instances of 'Number' and 'NoneType' (fft_ops.py:305) when norm is null and the "
-                    + "sizes are not known and (input_tensor.dtype is float32 or input_tensor.dtype is float64)");
-            if (norm is null && !have_sizes)
-                throw new Rejection("Python raises ValueError when norm is null and the sizes are not known",
-                    "input_tensor");
-            if (norm is not null && have_sizes && StaticRank(input_tensor.AsTensor()) is 0 or 1 or 2 or 3 or 4 or 5 or 6)
-                throw new NotSupportedException(
-                    "it was not compiled, as it branches in Python on a tensor's value; use tf.cond or tf.where "
-                    + "when norm is not null and rank(input_tensor) is 0 or 1 or 2 or 3 or 4 or 5 or 6");
-            if (norm is not null && have_sizes)
-                throw new NotSupportedException("it was not compiled for this value when norm is not null");
-            if (norm is not null
-                && (input_tensor.AsTensorLike(TF_FLOAT).DType() == TF_FLOAT
-                    || input_tensor.AsTensorLike(TF_FLOAT).DType() == TF_DOUBLE))
-                throw new NotSupportedException(
-                    "it was not compiled, as gradgap's trace of it ends in TypeError: '>=' not supported "
-                    + "between instances of 'Number' and 'NoneType' (fft_ops.py:305) when norm is not null and "
-                    + "(input_tensor.dtype is float32 or input_tensor.dtype is float64)");
-            if (norm is not null)
-                throw new Rejection("Python raises ValueError when norm is not null", "norm");
-            if (fft_length is null)
-                return tf_signal_rfftnd_without_fft_length(input_tensor, axes);
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_FLOAT);
-            Term fft_length_tensor = fft_length.AsTensor(TF_INT32);
-            Tensor input_tensor_pad;
-            if (tensor_rank == 0)
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes_tensor, 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var negative = -fft_rank;
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            else if (tensor_rank == 1)
-            {
-                if (StaticSize(tensor, 0) == 0)
-                    input_tensor_pad = input_tensor_tensor;
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var fft_rank = StaticSize(axes_tensor, 0);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    var negative = -fft_rank;
-                    Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-            }
-            else if (StaticSize(tensor, 0) == 0
-                || (tensor_rank == 2
-                    ? StaticSize(tensor, 1) == 0
-                    : StaticSize(tensor, 1) == 0
-                        || (tensor_rank == 3
-                            ? StaticSize(tensor, 2) == 0
-                            : StaticSize(tensor, 2) == 0
-                                || (tensor_rank == 4
-                                    ? StaticSize(tensor, 3) == 0
-                                    : StaticSize(tensor, 3) == 0
-                                        || (tensor_rank == 5
-                                            ? StaticSize(tensor, 4) == 0
-                                            : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                input_tensor_pad = input_tensor_tensor;
-            else
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes_tensor, 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var negative = -fft_rank;
-                Term input_fft_shape = Slice(raw_ops.shape(input_tensor_tensor), $"{negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length_tensor - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.rfftnd(input_tensor_pad, fft_length_tensor, axes.AsTensor(TF_INT32),
-                Tcomplex: input_tensor_tensor.DType() == TF_FLOAT ? TF_COMPLEX64 : TF_COMPLEX128);
-        }
-
-        /// <summary>One case of tf.signal.rfftnd.</summary>
-        static Tensor tf_signal_rfftnd_without_fft_length(Argument input_tensor, Argument axes)
-        {
-            var tensor = input_tensor.AsTensor();
-            var tensor_rank = StaticRank(tensor);
-            var input_tensor_tensor = input_tensor.AsTensorLike(TF_FLOAT);
-            var input_tensor_tensor_shape = raw_ops.shape(input_tensor_tensor);
-            var negative = -tensor_rank;
-            Term fft_length = Slice(input_tensor_tensor_shape, $"{negative}:");
-            Tensor input_tensor_pad;
-            if (tensor_rank == 0)
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes.AsTensor(), 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var fft_rank_negative = -fft_rank;
-                Term input_fft_shape = Slice(input_tensor_tensor_shape, $"{fft_rank_negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            else if (tensor_rank == 1)
-            {
-                if (StaticSize(tensor, 0) == 0)
-                    input_tensor_pad = input_tensor_tensor;
-                else
-                {
-                    Term input_rank = raw_ops.rank(input_tensor_tensor);
-                    var fft_rank = StaticSize(axes.AsTensor(), 0);
-                    var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                    var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                    var fft_rank_negative = -fft_rank;
-                    Term input_fft_shape = Slice(input_tensor_tensor_shape, $"{fft_rank_negative}:");
-                    var fft_paddings = raw_ops.maximum(Constant(0), fft_length - input_fft_shape);
-                    var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                    var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                    input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-                }
-            }
-            else if (StaticSize(tensor, 0) == 0
-                || (tensor_rank == 2
-                    ? StaticSize(tensor, 1) == 0
-                    : StaticSize(tensor, 1) == 0
-                        || (tensor_rank == 3
-                            ? StaticSize(tensor, 2) == 0
-                            : StaticSize(tensor, 2) == 0
-                                || (tensor_rank == 4
-                                    ? StaticSize(tensor, 3) == 0
-                                    : StaticSize(tensor, 3) == 0
-                                        || (tensor_rank == 5
-                                            ? StaticSize(tensor, 4) == 0
-                                            : StaticSize(tensor, 4) == 0 || StaticSize(tensor, 5) == 0)))))
-                input_tensor_pad = input_tensor_tensor;
-            else
-            {
-                Term input_rank = raw_ops.rank(input_tensor_tensor);
-                var fft_rank = StaticSize(axes.AsTensor(), 0);
-                var outer_dims = raw_ops.maximum(Constant(0), input_rank - Constant(fft_rank));
-                var outer_paddings = raw_ops.fill(raw_ops.pack(new Tensor[] { outer_dims }), Constant(0));
-                var fft_rank_negative = -fft_rank;
-                Term input_fft_shape = Slice(input_tensor_tensor_shape, $"{fft_rank_negative}:");
-                var fft_paddings = raw_ops.maximum(Constant(0), fft_length - input_fft_shape);
-                var paddings = raw_ops.concat_v2(new Tensor[] { outer_paddings, fft_paddings }, Constant(0));
-                var paddings_packed = raw_ops.pack(new Tensor[] { raw_ops.zeros_like(paddings), paddings }, axis: 1);
-                input_tensor_pad = raw_ops.pad(input_tensor_tensor, paddings_packed);
-            }
-            return raw_ops.rfftnd(input_tensor_pad, fft_length, axes.AsTensor(TF_INT32),
-                Tcomplex: input_tensor_tensor.DType() == TF_FLOAT ? TF_COMPLEX64 : TF_COMPLEX128);
         }
     }
 }

@@ -11,32 +11,6 @@ namespace GradGap
 {
     internal static partial class Bodies
     {
-        /// <summary>Compiled from tf.fftnd.</summary>
-        public static Tensor tf_fftnd(Argument input, Argument fft_length, Argument axes)
-        {
-            return raw_ops.fftnd(input.AsTensorLike(TF_COMPLEX64), fft_length.AsTensor(TF_INT32), axes.AsTensor(TF_INT32));
-        }
-
-        /// <summary>Compiled from tf.ifftnd.</summary>
-        public static Tensor tf_ifftnd(Argument input, Argument fft_length, Argument axes)
-        {
-            return raw_ops.ifftnd(input.AsTensorLike(TF_COMPLEX64), fft_length.AsTensor(TF_INT32), axes.AsTensor(TF_INT32));
-        }
-
-        /// <summary>Compiled from tf.irfftnd.</summary>
-        public static Tensor tf_irfftnd(Argument input, Argument fft_length, Argument axes, TF_DataType Treal)
-        {
-            return raw_ops.irfftnd(input.AsTensorLike(TF_COMPLEX64), fft_length.AsTensor(TF_INT32), axes.AsTensor(TF_INT32),
-                Treal: Treal);
-        }
-
-        /// <summary>Compiled from tf.rfftnd.</summary>
-        public static Tensor tf_rfftnd(Argument input, Argument fft_length, Argument axes, TF_DataType Tcomplex)
-        {
-            return raw_ops.rfftnd(input.AsTensorLike(TF_FLOAT), fft_length.AsTensor(TF_INT32), axes.AsTensor(TF_INT32),
-                Tcomplex: Tcomplex);
-        }
-
         /// <summary>Compiled from tf.signal.fft.</summary>
         public static Tensor tf_signal_fft(Argument input)
         {

@@ -21,7 +21,7 @@ namespace GradGap
                     "Python raises ValueError when rank(log_mel_spectrograms) != 0 and "
                         + "log_mel_spectrograms.shape[-1] == 0",
                     "log_mel_spectrograms");
-            Term dct2 = tf_signal_dct(log_mel_spectrograms_tensor, 2, null, -1, null);
+            Term dct2 = signal_transforms_cosine_transform(log_mel_spectrograms_tensor, 2, null);
             var dct2_dtype = dct2.DType();
             Tensor product;
             if (StaticRank(log_mel_spectrograms_tensor) != 0 && HaveSizes(log_mel_spectrograms))

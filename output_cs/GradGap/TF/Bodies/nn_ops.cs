@@ -11,16 +11,6 @@ namespace GradGap
 {
     internal static partial class Bodies
     {
-        /// <summary>Compiled from nn_ops._flatten_outer_dims.</summary>
-        public static Tensor nn_ops_flatten_outer_dims(Argument logits)
-        {
-            var logits_tensor = logits.AsTensor();
-            Term rank = tf_rank(logits);
-            var last_dim_size = tf_slice(raw_ops.shape(logits_tensor), raw_ops.pack(new Tensor[] { rank - Constant(1) }),
-                Argument.Of(new long[] { 1 }));
-            return raw_ops.reshape(logits_tensor, raw_ops.concat_v2(new[] { Vector(-1), last_dim_size }, Constant(0)));
-        }
-
         /// <summary>Compiled from tf.nn.approx_max_k.</summary>
         public static Tensor[] tf_nn_approx_max_k(Argument operand, long k, long reduction_dimension,
             double recall_target, long reduction_input_size_override, bool aggregate_to_topk)
@@ -51,18 +41,27 @@ namespace GradGap
                 throw new Rejection("padding must be one of SAME, VALID", "padding");
             if (rate < 1)
                 throw new Rejection("rate must be at least 1", "rate");
-            var output_shape_tensor = output_shape.AsTensor(TF_INT32);
+            var is_tensors = output_shape.IsTensors;
+            if (is_tensors && rate != 1 && output_shape.AsTensors().Length != 4)
+                throw new Rejection("output_shape must have 4 sizes", "output_shape");
             var is_same = padding == "SAME";
             if (rate == 1)
             {
+                var packed = is_tensors ? raw_ops.pack(output_shape.AsTensors()) : output_shape.AsTensor(TF_INT32);
                 var filters_dtype = Argument.CommonDType(filters, value);
-                return raw_ops.conv2d_backprop_input(output_shape_tensor, filters.AsTensor(filters_dtype),
-                    value.AsTensor(filters_dtype), strides: new long[] { 1, 1, 1, 1 }, padding: is_same ? "SAME" : "VALID");
+                return raw_ops.conv2d_backprop_input(packed, filters.AsTensor(filters_dtype), value.AsTensor(filters_dtype),
+                    strides: new long[] { 1, 1, 1, 1 }, padding: is_same ? "SAME" : "VALID");
             }
             else
             {
-                var unpack = raw_ops.unpack(output_shape_tensor, num: 4);
-                Term sizes = raw_ops.pack(new[] { unpack[1], unpack[2] });
+                var output_shape_tensors = is_tensors
+                    ? output_shape.AsTensors()
+                    : raw_ops.unpack(output_shape.AsTensor(), num: 4);
+                Term batch = output_shape_tensors[0];
+                var packed = raw_ops.pack(new Tensor[] { batch
+                    * Constant(rate * rate, is_tensors ? batch.DType() : output_shape.AsTensor().DType()) });
+                var height = output_shape_tensors[1];
+                Term sizes = raw_ops.pack(new[] { height, output_shape_tensors[2] });
                 var values = new long[] { rate, rate };
                 var argument = Argument.Of(values);
                 var margins = is_same
@@ -70,10 +69,10 @@ namespace GradGap
                     : raw_ops.fill(Vector(2, 2), Constant(0));
                 var required_space_to_batch_paddings = tf_required_space_to_batch_paddings(sizes, argument, margins);
                 var paddings = required_space_to_batch_paddings[0];
-                var block_sizes = raw_ops.floor_div(sizes + raw_ops.sum(paddings, Constant(1)), Constant(rate));
+                var block_sizes = raw_ops.floor_div(sizes + raw_ops.sum(paddings, Constant(1)),
+                    Constant(rate, is_tensors ? height.DType() : output_shape.AsTensor().DType()));
                 var concat = tf_concat(
-                    Argument.Of(new Tensor[] { raw_ops.pack(new Tensor[] { (Term)unpack[0] * Constant(rate * rate) }),
-                        block_sizes, raw_ops.pack(new[] { unpack[3] }) }),
+                    Argument.Of(new Tensor[] { packed, block_sizes, raw_ops.pack(new[] { output_shape_tensors[3] }) }),
                     Argument.Of(0));
                 var value_tensor = value.AsTensor();
                 var values_tensor = Vector(values);
@@ -749,73 +748,57 @@ namespace GradGap
             return raw_ops.transpose(raw_ops.softmax(raw_ops.transpose(logits_tensor, value_tensor)), value_tensor);
         }
 
-        /// <summary>Compiled from tf.nn.softmax_cross_entropy_with_logits.</summary>
+        /// <summary>Compiled from a rule for tf.nn.softmax_cross_entropy_with_logits.</summary>
         public static Tensor tf_nn_softmax_cross_entropy_with_logits(Argument labels, Argument logits, long axis)
         {
+            if (axis != -1 && (axis < 0 || axis >= StaticRank(logits.AsTensor())))
+                throw new Rejection("axis must be -1, or an axis of logits counted from the first", "axis");
             var logits_tensor = logits.AsTensor();
             var logits_dtype = logits_tensor.DType();
             var labels_tensor = labels.AsTensor();
-            if (logits_dtype == TF_HALF || logits_dtype == TF_BFLOAT16)
+            if (logits_dtype is TF_HALF or TF_BFLOAT16)
             {
-                var precise_logits = tf_cast(logits_tensor, TF_FLOAT);
-                var labels_cast = tf_cast(labels_tensor, precise_logits.DType());
-                Term input_rank = raw_ops.rank(precise_logits);
-                var packed = raw_ops.pack(new Tensor[] { input_rank - 1 });
-                if (axis == -1)
-                {
-                    var flatten_outer_dims = nn_ops_flatten_outer_dims(precise_logits);
-                    var labels_flatten_outer_dims = nn_ops_flatten_outer_dims(labels_cast);
-                    var cost = raw_ops.softmax_cross_entropy_with_logits(flatten_outer_dims, labels_flatten_outer_dims)[0];
-                    var output_shape = tf_slice(raw_ops.shape(precise_logits), Argument.Of(new long[] { 0 }), packed);
-                    var cost_reshaped = raw_ops.reshape(cost, output_shape);
-                    return tf_cast(cost_reshaped, logits_dtype);
-                }
-                else
-                {
-                    var inferred_range = math_basics_inferred_range(Constant(0), Constant(axis), Constant(1));
-                    var joined = raw_ops.concat_v2(
-                        new[] { inferred_range, math_basics_inferred_range(Constant(axis + 1), input_rank, Constant(1)),
-                            Constant(new long[] { axis }, inferred_range.DType()) },
-                        Constant(0));
-                    var precise_logits_transposed = raw_ops.transpose(precise_logits, joined);
-                    var flatten_outer_dims = nn_ops_flatten_outer_dims(precise_logits_transposed);
-                    var labels_transposed = raw_ops.transpose(labels_cast, joined);
-                    var labels_flatten_outer_dims = nn_ops_flatten_outer_dims(labels_transposed);
-                    var cost = raw_ops.softmax_cross_entropy_with_logits(flatten_outer_dims, labels_flatten_outer_dims)[0];
-                    var input_shape = raw_ops.shape(precise_logits_transposed);
-                    var output_shape = tf_slice(input_shape, Argument.Of(new long[] { 0 }), packed);
-                    var cost_reshaped = raw_ops.reshape(cost, output_shape);
-                    return tf_cast(cost_reshaped, logits_dtype);
-                }
+                var precise = tf_cast(logits_tensor, TF_FLOAT);
+                var each_transposed = axis == -1
+                    ? precise
+                    : raw_ops.transpose(precise,
+                        Vector(Join(Join(Range(0, axis, 1), Range(axis + 1, StaticRank(logits_tensor), 1)),
+                            new long[] { axis })));
+                var each_transposed_shape = raw_ops.shape(each_transposed);
+                var rows = tf_reshape(each_transposed,
+                    raw_ops.pack(new[] { Constant(-1), Slice(each_transposed_shape, $"-1") }));
+                var each_cast = tf_cast(labels_tensor, precise.DType());
+                var each_cast_transposed = axis == -1
+                    ? each_cast
+                    : raw_ops.transpose(each_cast,
+                        Vector(Join(Join(Range(0, axis, 1), Range(axis + 1, StaticRank(logits_tensor), 1)),
+                            new long[] { axis })));
+                var targets = tf_reshape(each_cast_transposed,
+                    raw_ops.pack(new[] { Constant(-1), Slice(raw_ops.shape(each_cast_transposed), $"-1") }));
+                var losses = raw_ops.reshape(raw_ops.softmax_cross_entropy_with_logits(rows, targets)[0],
+                    Slice(each_transposed_shape, $":-1"));
+                return tf_cast(losses, logits_dtype);
             }
             else
             {
-                var labels_cast = tf_cast(labels_tensor, logits_dtype);
-                Term input_rank = raw_ops.rank(logits_tensor);
-                var packed = raw_ops.pack(new Tensor[] { input_rank - 1 });
-                if (axis == -1)
-                {
-                    var precise_logits = nn_ops_flatten_outer_dims(logits_tensor);
-                    var labels_flatten_outer_dims = nn_ops_flatten_outer_dims(labels_cast);
-                    var cost = raw_ops.softmax_cross_entropy_with_logits(precise_logits, labels_flatten_outer_dims)[0];
-                    var output_shape = tf_slice(raw_ops.shape(logits_tensor), Argument.Of(new long[] { 0 }), packed);
-                    return raw_ops.reshape(cost, output_shape);
-                }
-                else
-                {
-                    var inferred_range = math_basics_inferred_range(Constant(0), Constant(axis), Constant(1));
-                    var joined = raw_ops.concat_v2(
-                        new[] { inferred_range, math_basics_inferred_range(Constant(axis + 1), input_rank, Constant(1)),
-                            Constant(new long[] { axis }, inferred_range.DType()) },
-                        Constant(0));
-                    var precise_logits = raw_ops.transpose(logits_tensor, joined);
-                    var flatten_outer_dims = nn_ops_flatten_outer_dims(precise_logits);
-                    var labels_transposed = raw_ops.transpose(labels_cast, joined);
-                    var labels_flatten_outer_dims = nn_ops_flatten_outer_dims(labels_transposed);
-                    var cost = raw_ops.softmax_cross_entropy_with_logits(flatten_outer_dims, labels_flatten_outer_dims)[0];
-                    var output_shape = tf_slice(raw_ops.shape(precise_logits), Argument.Of(new long[] { 0 }), packed);
-                    return raw_ops.reshape(cost, output_shape);
-                }
+                var each_transposed = axis == -1
+                    ? logits_tensor
+                    : raw_ops.transpose(logits_tensor,
+                        Vector(Join(Join(Range(0, axis, 1), Range(axis + 1, StaticRank(logits_tensor), 1)),
+                            new long[] { axis })));
+                var each_transposed_shape = raw_ops.shape(each_transposed);
+                var rows = tf_reshape(each_transposed,
+                    raw_ops.pack(new[] { Constant(-1), Slice(each_transposed_shape, $"-1") }));
+                var each_cast = tf_cast(labels_tensor, logits_dtype);
+                var each_cast_transposed = axis == -1
+                    ? each_cast
+                    : raw_ops.transpose(each_cast,
+                        Vector(Join(Join(Range(0, axis, 1), Range(axis + 1, StaticRank(logits_tensor), 1)),
+                            new long[] { axis })));
+                var targets = tf_reshape(each_cast_transposed,
+                    raw_ops.pack(new[] { Constant(-1), Slice(raw_ops.shape(each_cast_transposed), $"-1") }));
+                return raw_ops.reshape(raw_ops.softmax_cross_entropy_with_logits(rows, targets)[0],
+                    Slice(each_transposed_shape, $":-1"));
             }
         }
 

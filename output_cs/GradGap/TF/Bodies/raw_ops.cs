@@ -124,6 +124,9 @@ namespace GradGap
             public static Tensor bitcast(Tensor input, TF_DataType type)
                 => ApiOps.Run("Bitcast", new object[] { input }, "type", type)[0];
 
+            public static Term bitwise_and(Tensor x, Tensor y)
+                => ApiOps.Run("BitwiseAnd", new object[] { x, y })[0];
+
             public static Term bitwise_or(Tensor x, Tensor y)
                 => ApiOps.Run("BitwiseOr", new object[] { x, y })[0];
 
@@ -142,6 +145,13 @@ namespace GradGap
                 long? blank_index = null)
                 => ApiOps.Run("CTCGreedyDecoder", new object[] { inputs, sequence_length }, "merge_repeated", merge_repeated,
                     "blank_index", blank_index);
+
+            public static Tensor[] ctc_loss(Tensor inputs, Tensor labels_indices, Tensor labels_values,
+                Tensor sequence_length, bool? preprocess_collapse_repeated = null, bool? ctc_merge_repeated = null,
+                bool? ignore_longer_outputs_than_inputs = null)
+                => ApiOps.Run("CTCLoss", new object[] { inputs, labels_indices, labels_values, sequence_length },
+                    "preprocess_collapse_repeated", preprocess_collapse_repeated, "ctc_merge_repeated", ctc_merge_repeated,
+                    "ignore_longer_outputs_than_inputs", ignore_longer_outputs_than_inputs);
 
             public static Term cast(Tensor x, TF_DataType DstT, bool? Truncate = null)
                 => ApiOps.Run("Cast", new object[] { x }, "DstT", DstT, "Truncate", Truncate)[0];
@@ -407,9 +417,6 @@ namespace GradGap
             public static Tensor fft3d(Tensor input)
                 => ApiOps.Run("FFT3D", new object[] { input })[0];
 
-            public static Tensor fftnd(Tensor input, Tensor fft_length, Tensor axes)
-                => ApiOps.Run("FFTND", new object[] { input, fft_length, axes })[0];
-
             public static Tensor fill(Tensor dims, Tensor value)
                 => ApiOps.Run("Fill", new object[] { dims, value })[0];
 
@@ -475,9 +482,6 @@ namespace GradGap
             public static Tensor ifft3d(Tensor input)
                 => ApiOps.Run("IFFT3D", new object[] { input })[0];
 
-            public static Tensor ifftnd(Tensor input, Tensor fft_length, Tensor axes)
-                => ApiOps.Run("IFFTND", new object[] { input, fft_length, axes })[0];
-
             public static Tensor irfft(Tensor input, Tensor fft_length, TF_DataType? Treal = null)
                 => ApiOps.Run("IRFFT", new object[] { input, fft_length }, "Treal", Treal)[0];
 
@@ -486,9 +490,6 @@ namespace GradGap
 
             public static Tensor irfft3d(Tensor input, Tensor fft_length, TF_DataType? Treal = null)
                 => ApiOps.Run("IRFFT3D", new object[] { input, fft_length }, "Treal", Treal)[0];
-
-            public static Tensor irfftnd(Tensor input, Tensor fft_length, Tensor axes, TF_DataType? Treal = null)
-                => ApiOps.Run("IRFFTND", new object[] { input, fft_length, axes }, "Treal", Treal)[0];
 
             public static Tensor identity(Tensor input)
                 => ApiOps.Run("Identity", new object[] { input })[0];
@@ -730,9 +731,6 @@ namespace GradGap
             public static Tensor rfft3d(Tensor input, Tensor fft_length, TF_DataType? Tcomplex = null)
                 => ApiOps.Run("RFFT3D", new object[] { input, fft_length }, "Tcomplex", Tcomplex)[0];
 
-            public static Tensor rfftnd(Tensor input, Tensor fft_length, Tensor axes, TF_DataType? Tcomplex = null)
-                => ApiOps.Run("RFFTND", new object[] { input, fft_length, axes }, "Tcomplex", Tcomplex)[0];
-
             public static Tensor rgb_to_hsv(Tensor images)
                 => ApiOps.Run("RGBToHSV", new object[] { images })[0];
 
@@ -909,6 +907,48 @@ namespace GradGap
             public static Tensor space_to_depth(Tensor input, long block_size, string data_format = null)
                 => ApiOps.Run("SpaceToDepth", new object[] { input }, "block_size", block_size, "data_format", data_format)[0];
 
+            public static Tensor[] sparse_add(Tensor a_indices, Tensor a_values, Tensor a_shape, Tensor b_indices,
+                Tensor b_values, Tensor b_shape, Tensor thresh)
+                => ApiOps.Run("SparseAdd", new object[] { a_indices, a_values, a_shape, b_indices, b_values, b_shape, thresh });
+
+            public static Tensor[] sparse_concat(Tensor[] indices, Tensor[] values, Tensor[] shapes, long concat_dim)
+                => ApiOps.Run("SparseConcat", new object[] { indices, values, shapes }, "concat_dim", concat_dim);
+
+            public static Tensor[] sparse_count_sparse_output(Tensor indices, Tensor values, Tensor dense_shape,
+                Tensor weights, bool binary_output, long? minlength = null, long? maxlength = null)
+                => ApiOps.Run("SparseCountSparseOutput", new object[] { indices, values, dense_shape, weights },
+                    "binary_output", binary_output, "minlength", minlength, "maxlength", maxlength);
+
+            public static Tensor[] sparse_cross(Tensor[] indices, Tensor[] values, Tensor[] shapes, Tensor[] dense_inputs,
+                bool hashed_output, long num_buckets, long hash_key, TF_DataType out_type, TF_DataType internal_type)
+                => ApiOps.Run("SparseCross", new object[] { indices, values, shapes, dense_inputs }, "hashed_output",
+                    hashed_output, "num_buckets", num_buckets, "hash_key", hash_key, "out_type", out_type, "internal_type",
+                    internal_type);
+
+            public static Tensor[] sparse_cross_v2(Tensor[] indices, Tensor[] values, Tensor[] shapes,
+                Tensor[] dense_inputs, Tensor sep)
+                => ApiOps.Run("SparseCrossV2", new object[] { indices, values, shapes, dense_inputs, sep });
+
+            public static Tensor[] sparse_fill_empty_rows(Tensor indices, Tensor values, Tensor dense_shape,
+                Tensor default_value)
+                => ApiOps.Run("SparseFillEmptyRows", new object[] { indices, values, dense_shape, default_value });
+
+            public static Tensor sparse_reduce_max(Tensor input_indices, Tensor input_values, Tensor input_shape,
+                Tensor reduction_axes, bool? keep_dims = null)
+                => ApiOps.Run("SparseReduceMax", new object[] { input_indices, input_values, input_shape, reduction_axes },
+                    "keep_dims", keep_dims)[0];
+
+            public static Tensor sparse_reduce_sum(Tensor input_indices, Tensor input_values, Tensor input_shape,
+                Tensor reduction_axes, bool? keep_dims = null)
+                => ApiOps.Run("SparseReduceSum", new object[] { input_indices, input_values, input_shape, reduction_axes },
+                    "keep_dims", keep_dims)[0];
+
+            public static Tensor[] sparse_reorder(Tensor input_indices, Tensor input_values, Tensor input_shape)
+                => ApiOps.Run("SparseReorder", new object[] { input_indices, input_values, input_shape });
+
+            public static Tensor[] sparse_reshape(Tensor input_indices, Tensor input_shape, Tensor new_shape)
+                => ApiOps.Run("SparseReshape", new object[] { input_indices, input_shape, new_shape });
+
             public static Tensor sparse_segment_mean(Tensor data, Tensor indices, Tensor segment_ids,
                 bool? sparse_gradient = null)
                 => ApiOps.Run("SparseSegmentMean", new object[] { data, indices, segment_ids }, "sparse_gradient",
@@ -939,8 +979,36 @@ namespace GradGap
                 => ApiOps.Run("SparseSegmentSumWithNumSegments", new object[] { data, indices, segment_ids, num_segments },
                     "sparse_gradient", sparse_gradient)[0];
 
+            public static Tensor[] sparse_slice(Tensor indices, Tensor values, Tensor shape, Tensor start, Tensor size)
+                => ApiOps.Run("SparseSlice", new object[] { indices, values, shape, start, size });
+
+            public static Tensor sparse_softmax(Tensor sp_indices, Tensor sp_values, Tensor sp_shape)
+                => ApiOps.Run("SparseSoftmax", new object[] { sp_indices, sp_values, sp_shape })[0];
+
             public static Tensor[] sparse_softmax_cross_entropy_with_logits(Tensor features, Tensor labels)
                 => ApiOps.Run("SparseSoftmaxCrossEntropyWithLogits", new object[] { features, labels });
+
+            public static Tensor[] sparse_sparse_maximum(Tensor a_indices, Tensor a_values, Tensor a_shape,
+                Tensor b_indices, Tensor b_values, Tensor b_shape)
+                => ApiOps.Run("SparseSparseMaximum",
+                    new object[] { a_indices, a_values, a_shape, b_indices, b_values, b_shape });
+
+            public static Tensor[] sparse_sparse_minimum(Tensor a_indices, Tensor a_values, Tensor a_shape,
+                Tensor b_indices, Tensor b_values, Tensor b_shape)
+                => ApiOps.Run("SparseSparseMinimum",
+                    new object[] { a_indices, a_values, a_shape, b_indices, b_values, b_shape });
+
+            public static Tensor[] sparse_split(Tensor split_dim, Tensor indices, Tensor values, Tensor shape,
+                long num_split)
+                => ApiOps.Run("SparseSplit", new object[] { split_dim, indices, values, shape }, "num_split", num_split);
+
+            public static Tensor sparse_tensor_dense_add(Tensor a_indices, Tensor a_values, Tensor a_shape, Tensor b)
+                => ApiOps.Run("SparseTensorDenseAdd", new object[] { a_indices, a_values, a_shape, b })[0];
+
+            public static Tensor sparse_tensor_dense_mat_mul(Tensor a_indices, Tensor a_values, Tensor a_shape, Tensor b,
+                bool? adjoint_a = null, bool? adjoint_b = null)
+                => ApiOps.Run("SparseTensorDenseMatMul", new object[] { a_indices, a_values, a_shape, b }, "adjoint_a",
+                    adjoint_a, "adjoint_b", adjoint_b)[0];
 
             public static Tensor sparse_to_dense(Tensor sparse_indices, Tensor output_shape, Tensor sparse_values,
                 Tensor default_value, bool? validate_indices = null)

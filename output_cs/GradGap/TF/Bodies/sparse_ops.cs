@@ -11,129 +11,293 @@ namespace GradGap
 {
     internal static partial class Bodies
     {
+        /// <summary>Compiled from tf.sparse.add.</summary>
+        public static Tensor[] tf_sparse_add(Argument a, Argument b, Argument threshold)
+        {
+            var a_tensors = a.AsSparse();
+            var a_tensors_second = a_tensors[1];
+            var b_tensors = b.AsSparse();
+            var a_tensors_second_dtype = a_tensors_second.DType();
+            var dtype = a_tensors_second_dtype is TF_COMPLEX64 or TF_COMPLEX128
+                ? RealDType(a_tensors_second_dtype)
+                : a_tensors_second_dtype;
+            var sparse_add = raw_ops.sparse_add(a_tensors[0], a_tensors_second, a_tensors[2], b_tensors[0], b_tensors[1],
+                b_tensors[2], threshold.AsTensor(dtype));
+            return new[] { sparse_add[0], sparse_add[1], sparse_add[2] };
+        }
+
+        /// <summary>Compiled from tf.sparse.add.</summary>
+        public static Tensor tf_sparse_add_2(Argument a, Argument b, Argument threshold)
+        {
+            var a_tensors = a.AsSparse();
+            var a_tensors_second = a_tensors[1];
+            return raw_ops.sparse_tensor_dense_add(a_tensors[0], a_tensors_second, a_tensors[2],
+                b.AsTensor(a_tensors_second.DType()));
+        }
+
+        /// <summary>Compiled from tf.sparse.add.</summary>
+        public static Tensor tf_sparse_add_3(Argument a, Argument b, Argument threshold)
+        {
+            var b_tensors = b.AsSparse();
+            var b_tensors_second = b_tensors[1];
+            return raw_ops.sparse_tensor_dense_add(b_tensors[0], b_tensors_second, b_tensors[2],
+                a.AsTensor(b_tensors_second.DType()));
+        }
+
         /// <summary>Compiled from tf.sparse.bincount.</summary>
-        public static Tensor[] tf_sparse_bincount(Argument values, Argument weights, long axis, Argument minlength,
+        public static Tensor[] tf_sparse_bincount(Argument values, Argument weights, Argument axis, Argument minlength,
             Argument maxlength, bool binary_output)
         {
-            if (axis != 0 && axis != -1)
-                throw new Rejection("Python raises ValueError when axis != 0 and axis != -1", "axis");
+            var is_sparse = values.IsSparse;
+            if (is_sparse && weights is null && axis is not null && axis.AsInt() != 0 && axis.AsInt() != -1)
+                throw new Rejection(
+                    "Python raises ValueError when values is given as sparse and weights is null and axis is "
+                        + "not null and axis != 0 and axis != -1",
+                    "axis");
             if (weights is not null && binary_output)
                 throw new Rejection("Python raises ValueError when weights is not null and binary_output is true",
                     "binary_output");
-            var values_tensor = values.AsTensor();
+            if (is_sparse && weights is not null && weights.IsSparse && axis is not null && axis.AsInt() != 0
+                && axis.AsInt() != -1)
+                throw new Rejection(
+                    "Python raises ValueError when weights is not null and weights is given as sparse and axis "
+                        + "is not null and axis != 0 and axis != -1",
+                    "axis");
+            if (is_sparse && weights is not null && !weights.IsSparse
+                && (axis is null || axis.AsInt() == 0 || axis.AsInt() == -1))
+                throw new Rejection("weights must be sparse when values is", "weights");
+            if ((is_sparse && weights is not null && !weights.IsSparse)
+                || (!is_sparse && axis is not null && axis.AsInt() != 0 && axis.AsInt() != -1))
+                throw new Rejection("Python raises ValueError", "values");
+            var is_sparse_negated = !is_sparse;
+            if (is_sparse_negated && weights is not null && weights.IsSparse && (axis is null || axis.AsInt() == 0))
+                throw new Rejection(
+                    "Python raises TypeError when weights is not null and weights is given as sparse and (axis "
+                        + "is null or axis == 0)",
+                    "axis");
+            if (is_sparse_negated && weights is not null && weights.IsSparse && axis.AsInt() == -1)
+                throw new Rejection(
+                    "Python raises ValueError when values is not given as sparse and weights is not null and "
+                        + "weights is given as sparse and axis == -1",
+                    "axis");
+            if (is_sparse_negated && weights is not null && weights.IsSparse)
+                throw new Rejection(
+                    "Python raises ValueError when values is not given as sparse and weights is not null and "
+                        + "weights is given as sparse",
+                    "weights");
+            var either = axis is null || axis.AsInt() == 0;
             var by_minlength = minlength is null ? -1 : minlength.AsInt();
             var by_maxlength = maxlength is null ? -1 : maxlength.AsInt();
             Tensor[] dense_count_sparse_output;
-            if (weights is null)
+            if (is_sparse)
             {
-                var values_reshaped = axis == 0 ? raw_ops.reshape(values_tensor, Vector(-1)) : values_tensor;
-                var weights_vector = Constant(new long[0], values_tensor.DType());
-                dense_count_sparse_output = raw_ops.dense_count_sparse_output(values_reshaped, weights_vector,
-                    minlength: by_minlength, maxlength: by_maxlength, binary_output: binary_output);
+                var values_tensors = values.AsSparse();
+                var values_value = values_tensors[1];
+                Tensor weights_vector;
+                if (weights is null)
+                    weights_vector = Constant(new long[0], values_value.DType());
+                else
+                {
+                    var weights_tensors = weights.AsSparse();
+                    weights_vector = sparse_matching_weights(
+                        Argument.Of(new TF.sparse.SparseTensor(new[] { values_tensors[0], values_value,
+                            values_tensors[2] })),
+                        Argument.Of(new TF.sparse.SparseTensor(new[] { weights_tensors[0], weights_tensors[1],
+                            weights_tensors[2] })));
+                }
+                var both = weights is null && binary_output;
+                if (either)
+                    dense_count_sparse_output = raw_ops.dense_count_sparse_output(values_value, weights_vector,
+                        minlength: by_minlength, maxlength: by_maxlength, binary_output: both);
+                else
+                    dense_count_sparse_output = raw_ops.sparse_count_sparse_output(values_tensors[0], values_value,
+                        values_tensors[2], weights_vector, minlength: by_minlength, maxlength: by_maxlength,
+                        binary_output: both);
             }
             else
             {
-                var weights_tensor = weights.AsTensor();
-                if (axis == 0)
+                var values_tensor = values.AsTensor();
+                if (weights is null)
                 {
-                    var values_reshaped = raw_ops.reshape(values_tensor, Vector(-1));
-                    var weights_reshaped = raw_ops.reshape(weights_tensor, Vector(-1));
-                    dense_count_sparse_output = raw_ops.dense_count_sparse_output(values_reshaped, weights_reshaped,
-                        minlength: by_minlength, maxlength: by_maxlength, binary_output: false);
+                    var values_reshaped = either ? raw_ops.reshape(values_tensor, Vector(-1)) : values_tensor;
+                    var weights_vector = Constant(new long[0], values_tensor.DType());
+                    dense_count_sparse_output = raw_ops.dense_count_sparse_output(values_reshaped, weights_vector,
+                        minlength: by_minlength, maxlength: by_maxlength, binary_output: binary_output);
                 }
                 else
-                    dense_count_sparse_output = raw_ops.dense_count_sparse_output(values_tensor, weights_tensor,
-                        minlength: by_minlength, maxlength: by_maxlength, binary_output: false);
+                {
+                    var weights_tensor = weights.AsTensor();
+                    if (either)
+                    {
+                        var values_reshaped = raw_ops.reshape(values_tensor, Vector(-1));
+                        var weights_reshaped = raw_ops.reshape(weights_tensor, Vector(-1));
+                        dense_count_sparse_output = raw_ops.dense_count_sparse_output(values_reshaped, weights_reshaped,
+                            minlength: by_minlength, maxlength: by_maxlength, binary_output: false);
+                    }
+                    else
+                        dense_count_sparse_output = raw_ops.dense_count_sparse_output(values_tensor, weights_tensor,
+                            minlength: by_minlength, maxlength: by_maxlength, binary_output: false);
+                }
             }
             return new[] { dense_count_sparse_output[0], dense_count_sparse_output[1], dense_count_sparse_output[2] };
+        }
+
+        /// <summary>Compiled from a rule for tf.sparse.concat.</summary>
+        public static Tensor[] tf_sparse_concat(long axis, Argument sp_inputs, bool expand_nonconcat_dims)
+        {
+            var sp_inputs_tensors = sp_inputs.AsSparses();
+            var quotient = FloorDiv(sp_inputs_tensors.Length, 3);
+            if (quotient == 1
+                && (ForEach<Tensor>(quotient, i => sp_inputs_tensors.At(3 * i + 0))[0].DType() != TF_INT64
+                    || ForEach<Tensor>(quotient, i => sp_inputs_tensors.At(3 * i + 2))[0].DType() != TF_INT64))
+                throw new Rejection("Python raises ValueError", "sp_inputs");
+            var results = ForEach<Tensor>(quotient, i => sp_inputs_tensors.At(3 * i + 0));
+            var sp_inputs_tensors_results = ForEach<Tensor>(quotient, i => sp_inputs_tensors.At(3 * i + 1));
+            var results2 = ForEach<Tensor>(quotient, i => sp_inputs_tensors.At(3 * i + 2));
+            if (quotient == 1)
+                return new[] { results[0], sp_inputs_tensors_results[0], results2[0] };
+            var results2_results = results2;
+            if (expand_nonconcat_dims)
+            {
+                results2_results = ForEach<Tensor>(quotient, i =>
+                {
+                    var shape = results2[i];
+                    if (shape is null)
+                        return null;
+                    var rank = raw_ops.size(results2[0]);
+                    var is_joined = raw_ops.equal(raw_ops.range(Constant(0), rank, Constant(1)),
+                        raw_ops.floor_mod(Constant(axis), rank));
+                    var largest = raw_ops.max(raw_ops.pack(results2), Constant(0));
+                    return raw_ops.select_v2(is_joined, shape, largest);
+                });
+            }
+            var sparse_concat = raw_ops.sparse_concat(results, sp_inputs_tensors_results, results2_results,
+                concat_dim: axis);
+            return new[] { sparse_concat[0], sparse_concat[1], sparse_concat[2] };
+        }
+
+        /// <summary>Compiled from a rule for tf.sparse.cross.</summary>
+        public static Tensor[] tf_sparse_cross(Argument inputs, Argument separator)
+        {
+            var results = new Tensor[0];
+            var between = (separator is null ? Argument.Of("_X_") : separator).AsTensor(TF_STRING);
+            Tensor[] sparse_cross;
+            if (inputs.IsSparses)
+            {
+                var inputs_tensors = inputs.AsSparses();
+                var quotient = FloorDiv(inputs_tensors.Length, 3);
+                var inputs_tensors_results = ForEach<Tensor>(quotient, i => inputs_tensors.At(3 * i + 0));
+                var results2 = ForEach<Tensor>(quotient, i => inputs_tensors.At(3 * i + 1));
+                var results2_results = ForEach<Tensor>(quotient, i =>
+                {
+                    var results2_at_i = results2[i];
+                    return results2_at_i is null ? null : sparse_feature(results2_at_i);
+                });
+                var results3 = ForEach<Tensor>(quotient, i => inputs_tensors.At(3 * i + 2));
+                sparse_cross = raw_ops.sparse_cross_v2(inputs_tensors_results, results2_results, results3, results,
+                    between);
+            }
+            else
+            {
+                var inputs_tensors = inputs.AsTensors();
+                var inputs_tensors_results = ForEach<Tensor>(inputs_tensors.Length, i =>
+                {
+                    var inputs_tensors_at_i = inputs_tensors[i];
+                    return inputs_tensors_at_i is null ? null : sparse_feature(inputs_tensors_at_i);
+                });
+                sparse_cross = raw_ops.sparse_cross_v2(results, results, results, inputs_tensors_results, between);
+            }
+            return new[] { sparse_cross[0], sparse_cross[1], sparse_cross[2] };
+        }
+
+        /// <summary>Compiled from a rule for tf.sparse.cross_hashed.</summary>
+        public static Tensor[] tf_sparse_cross_hashed(Argument inputs, long num_buckets, Argument hash_key)
+        {
+            var results = new Tensor[0];
+            var by_hash_key = hash_key is null ? 956888297470 : hash_key.AsInt() == 0 ? 956888297470 : hash_key.AsInt();
+            Tensor[] sparse_cross;
+            if (inputs.IsSparses)
+            {
+                var inputs_tensors = inputs.AsSparses();
+                var quotient = FloorDiv(inputs_tensors.Length, 3);
+                var inputs_tensors_results = ForEach<Tensor>(quotient, i => inputs_tensors.At(3 * i + 0));
+                var results2 = ForEach<Tensor>(quotient, i => inputs_tensors.At(3 * i + 1));
+                var results2_results = ForEach<Tensor>(quotient, i =>
+                {
+                    var results2_at_i = results2[i];
+                    return results2_at_i is null ? null : sparse_feature(results2_at_i);
+                });
+                var results3 = ForEach<Tensor>(quotient, i => inputs_tensors.At(3 * i + 2));
+                sparse_cross = raw_ops.sparse_cross(inputs_tensors_results, results2_results, results3, results,
+                    hashed_output: true, num_buckets: num_buckets, hash_key: by_hash_key, out_type: TF_INT64,
+                    internal_type: TF_INT64);
+            }
+            else
+            {
+                var inputs_tensors = inputs.AsTensors();
+                var inputs_tensors_results = ForEach<Tensor>(inputs_tensors.Length, i =>
+                {
+                    var inputs_tensors_at_i = inputs_tensors[i];
+                    return inputs_tensors_at_i is null ? null : sparse_feature(inputs_tensors_at_i);
+                });
+                sparse_cross = raw_ops.sparse_cross(results, results, results, inputs_tensors_results, hashed_output: true,
+                    num_buckets: num_buckets, hash_key: by_hash_key, out_type: TF_INT64, internal_type: TF_INT64);
+            }
+            return new[] { sparse_cross[0], sparse_cross[1], sparse_cross[2] };
+        }
+
+        /// <summary>Compiled from tf.sparse.expand_dims.</summary>
+        public static Tensor[] tf_sparse_expand_dims(Argument sp_input, Argument axis)
+        {
+            var sp_input_tensors = sp_input.AsSparse();
+            var sp_input_tensors_first = sp_input_tensors[0];
+            var axis_scalar = axis is null ? Constant(-1) : axis.AsTensor();
+            Term scalar = axis is null ? Constant(-1) : axis.AsTensor(TF_INT32);
+            var sp_input_tensors_third = sp_input_tensors[2];
+            Term rank = Slice(raw_ops.shape(sp_input_tensors_third), $"0");
+            var axis_selected = raw_ops.select_v2(
+                raw_ops.greater_equal(axis_scalar, Constant(0, axis is null ? TF_INT32 : axis.AsTensor().DType())), scalar,
+                scalar + rank + 1);
+            var indices_before = tf_slice(sp_input_tensors_first, Argument.Of(new long[] { 0, 0 }),
+                raw_ops.pack(new[] { Constant(-1), axis_selected }));
+            var column_size = Slice(raw_ops.shape(sp_input_tensors_first), $"0");
+            var new_index = raw_ops.fill(raw_ops.pack(new[] { column_size, Constant(1) }), Constant(0, TF_INT64));
+            var indices_after = tf_slice(sp_input_tensors_first, raw_ops.pack(new[] { Constant(0), axis_selected }),
+                Argument.Of(new long[] { -1, -1 }));
+            var indices = raw_ops.concat_v2(new[] { indices_before, new_index, indices_after }, Constant(1));
+            var packed = raw_ops.pack(new[] { axis_selected });
+            var shape_before = tf_slice(sp_input_tensors_third, Argument.Of(new long[] { 0 }), packed);
+            var shape_after = tf_slice(sp_input_tensors_third, packed, Argument.Of(new long[] { -1 }));
+            var shape = raw_ops.concat_v2(new[] { shape_before, Constant(new long[] { 1 }, TF_INT64), shape_after },
+                Constant(0));
+            return new[] { indices, sp_input_tensors[1], shape };
         }
 
         /// <summary>Compiled from tf.sparse.eye.</summary>
         public static Tensor[] tf_sparse_eye(Argument num_rows, Argument num_columns, TF_DataType dtype)
         {
-            var num_rows_tensor = num_rows.AsTensor();
-            var is_int64 = num_rows_tensor.DType() == TF_INT64;
-            if (num_columns is null)
-            {
-                if (is_int64)
-                {
-                    var diag_size = raw_ops.minimum(num_rows_tensor, num_rows_tensor);
-                    var diag_range = raw_ops.range(Constant(0, TF_INT64), math_basics_range_bound(diag_size, TF_INT64),
-                        Constant(1, TF_INT64));
-                    var packed = raw_ops.pack(new[] { diag_range, diag_range }, axis: 1);
-                    var num_rows_converted = num_rows.AsTensor(TF_INT64);
-                    var num_rows_converted_packed = raw_ops.pack(new[] { num_rows_converted, num_rows_converted });
-                    return new[] { packed, tf_ones(diag_size, dtype, null), num_rows_converted_packed };
-                }
-                else
-                {
-                    var num_rows_cast = tf_cast(num_rows, TF_INT64);
-                    var diag_size = raw_ops.minimum(num_rows_cast, num_rows_cast);
-                    var diag_range = raw_ops.range(Constant(0, TF_INT64), math_basics_range_bound(diag_size, TF_INT64),
-                        Constant(1, TF_INT64));
-                    var packed = raw_ops.pack(new[] { diag_range, diag_range }, axis: 1);
-                    var num_rows_cast_cast = tf_cast(num_rows_cast, TF_INT64);
-                    var num_rows_cast_cast_packed = raw_ops.pack(new[] { num_rows_cast_cast, num_rows_cast_cast });
-                    return new[] { packed, tf_ones(diag_size, dtype, null), num_rows_cast_cast_packed };
-                }
-            }
-            else
-            {
-                var condition = num_columns.AsTensor().DType() == TF_INT64;
-                if (is_int64)
-                {
-                    var num_rows_converted = num_rows.AsTensor(TF_INT64);
-                    if (condition)
-                    {
-                        var num_rows_dtype = Argument.CommonDType(num_rows, num_columns);
-                        var diag_size = raw_ops.minimum(num_rows.AsTensor(num_rows_dtype),
-                            num_columns.AsTensor(num_rows_dtype));
-                        var diag_range = raw_ops.range(Constant(0, TF_INT64), math_basics_range_bound(diag_size, TF_INT64),
-                            Constant(1, TF_INT64));
-                        var packed = raw_ops.pack(new[] { diag_range, diag_range }, axis: 1);
-                        var num_rows_converted_packed = raw_ops.pack(new[] { num_rows_converted,
-                            num_columns.AsTensor(TF_INT64) });
-                        return new[] { packed, tf_ones(diag_size, dtype, null), num_rows_converted_packed };
-                    }
-                    else
-                    {
-                        var num_columns_cast = tf_cast(num_columns, TF_INT64);
-                        var diag_size = raw_ops.minimum(num_rows.AsTensor(num_columns_cast.DType()), num_columns_cast);
-                        var diag_range = raw_ops.range(Constant(0, TF_INT64), math_basics_range_bound(diag_size, TF_INT64),
-                            Constant(1, TF_INT64));
-                        var packed = raw_ops.pack(new[] { diag_range, diag_range }, axis: 1);
-                        var num_rows_converted_packed = raw_ops.pack(new[] { num_rows_converted,
-                            tf_cast(num_columns_cast, TF_INT64) });
-                        return new[] { packed, tf_ones(diag_size, dtype, null), num_rows_converted_packed };
-                    }
-                }
-                else
-                {
-                    var num_rows_cast = tf_cast(num_rows, TF_INT64);
-                    var num_rows_cast_cast = tf_cast(num_rows_cast, TF_INT64);
-                    if (condition)
-                    {
-                        var diag_size = raw_ops.minimum(num_rows_cast, num_columns.AsTensor(num_rows_cast.DType()));
-                        var diag_range = raw_ops.range(Constant(0, TF_INT64), math_basics_range_bound(diag_size, TF_INT64),
-                            Constant(1, TF_INT64));
-                        var packed = raw_ops.pack(new[] { diag_range, diag_range }, axis: 1);
-                        var num_rows_cast_cast_packed = raw_ops.pack(new[] { num_rows_cast_cast,
-                            num_columns.AsTensor(TF_INT64) });
-                        return new[] { packed, tf_ones(diag_size, dtype, null), num_rows_cast_cast_packed };
-                    }
-                    else
-                    {
-                        var num_columns_cast = tf_cast(num_columns, TF_INT64);
-                        var diag_size = raw_ops.minimum(num_rows_cast, num_columns_cast);
-                        var diag_range = raw_ops.range(Constant(0, TF_INT64), math_basics_range_bound(diag_size, TF_INT64),
-                            Constant(1, TF_INT64));
-                        var packed = raw_ops.pack(new[] { diag_range, diag_range }, axis: 1);
-                        var num_rows_cast_cast_packed = raw_ops.pack(new[] { num_rows_cast_cast,
-                            tf_cast(num_columns_cast, TF_INT64) });
-                        return new[] { packed, tf_ones(diag_size, dtype, null), num_rows_cast_cast_packed };
-                    }
-                }
-            }
+            var num_rows_cast = raw_ops.cast(num_rows.AsTensor(), DstT: TF_INT64);
+            var num_rows_tensor = (num_columns is null ? num_rows : num_columns).AsTensor();
+            var num_rows_tensor_cast = raw_ops.cast(num_rows_tensor, DstT: TF_INT64);
+            var diag_size = raw_ops.minimum(num_rows_cast, num_rows_tensor_cast);
+            var diag_range = raw_ops.range(Constant(0, TF_INT64), diag_size, Constant(1, TF_INT64));
+            var packed = raw_ops.pack(new[] { diag_range, diag_range }, axis: 1);
+            var num_rows_cast_packed = raw_ops.pack(new[] { tf_cast(num_rows_cast, TF_INT64),
+                tf_cast(num_rows_tensor_cast, TF_INT64) });
+            return new[] { packed, tf_ones(diag_size, dtype, null), num_rows_cast_packed };
+        }
+
+        /// <summary>Compiled from tf.sparse.fill_empty_rows.</summary>
+        public static Tensor[] tf_sparse_fill_empty_rows(Argument sp_input, Argument default_value)
+        {
+            var sp_input_tensors = sp_input.AsSparse();
+            var sp_input_tensors_second = sp_input_tensors[1];
+            var sp_input_tensors_third = sp_input_tensors[2];
+            var default_value_tensor = default_value.AsTensor(sp_input_tensors_second.DType());
+            var sparse_fill_empty_rows = raw_ops.sparse_fill_empty_rows(sp_input_tensors[0], sp_input_tensors_second,
+                sp_input_tensors_third, default_value_tensor);
+            return new[] { sparse_fill_empty_rows[0], sparse_fill_empty_rows[1], sp_input_tensors_third,
+                sparse_fill_empty_rows[2] };
         }
 
         /// <summary>Compiled from tf.sparse.from_dense.</summary>
@@ -143,6 +307,250 @@ namespace GradGap
             var indices = raw_ops.where(raw_ops.not_equal(tensor_tensor, raw_ops.zeros_like(tensor_tensor)));
             return new[] { indices, raw_ops.gather_nd(tensor_tensor, indices),
                 raw_ops.shape(tensor_tensor, out_type: TF_INT64) };
+        }
+
+        /// <summary>Compiled from tf.sparse.maximum.</summary>
+        public static Tensor[] tf_sparse_maximum(Argument sp_a, Argument sp_b)
+        {
+            var sp_a_tensors = sp_a.AsSparse();
+            var sp_a_tensors_third = sp_a_tensors[2];
+            var sp_b_tensors = sp_b.AsSparse();
+            var sparse_sparse_maximum = raw_ops.sparse_sparse_maximum(sp_a_tensors[0], sp_a_tensors[1], sp_a_tensors_third,
+                sp_b_tensors[0], sp_b_tensors[1], sp_b_tensors[2]);
+            return new[] { sparse_sparse_maximum[0], sparse_sparse_maximum[1], sp_a_tensors_third };
+        }
+
+        /// <summary>Compiled from tf.sparse.minimum.</summary>
+        public static Tensor[] tf_sparse_minimum(Argument sp_a, Argument sp_b)
+        {
+            var sp_a_tensors = sp_a.AsSparse();
+            var sp_a_tensors_third = sp_a_tensors[2];
+            var sp_b_tensors = sp_b.AsSparse();
+            var sparse_sparse_minimum = raw_ops.sparse_sparse_minimum(sp_a_tensors[0], sp_a_tensors[1], sp_a_tensors_third,
+                sp_b_tensors[0], sp_b_tensors[1], sp_b_tensors[2]);
+            return new[] { sparse_sparse_minimum[0], sparse_sparse_minimum[1], sp_a_tensors_third };
+        }
+
+        /// <summary>Compiled from a rule for tf.sparse.reduce_max.</summary>
+        public static Tensor tf_sparse_reduce_max(Argument sp_input, Argument axis, Argument keepdims,
+            bool output_is_sparse)
+        {
+            if (output_is_sparse)
+                throw new NotSupportedException("it was not compiled, as its result in C# is a dense tensor when output_is_sparse is true");
+            var sp_input_tensors = sp_input.AsSparse();
+            var sp_input_tensors_third = sp_input_tensors[2];
+            var every_axis = axis is null
+                ? raw_ops.range(Constant(0), raw_ops.size(sp_input_tensors_third), Constant(1))
+                : axis.AsTensor(TF_INT32);
+            return raw_ops.sparse_reduce_max(sp_input_tensors[0], sp_input_tensors[1], sp_input_tensors_third, every_axis,
+                keep_dims: keepdims is not null && keepdims.AsBool());
+        }
+
+        /// <summary>Compiled from a rule for tf.sparse.reduce_sum.</summary>
+        public static Tensor tf_sparse_reduce_sum(Argument sp_input, Argument axis, Argument keepdims,
+            bool output_is_sparse)
+        {
+            if (output_is_sparse)
+                throw new NotSupportedException("it was not compiled, as its result in C# is a dense tensor when output_is_sparse is true");
+            var sp_input_tensors = sp_input.AsSparse();
+            var sp_input_tensors_third = sp_input_tensors[2];
+            var every_axis = axis is null
+                ? raw_ops.range(Constant(0), raw_ops.size(sp_input_tensors_third), Constant(1))
+                : axis.AsTensor(TF_INT32);
+            return raw_ops.sparse_reduce_sum(sp_input_tensors[0], sp_input_tensors[1], sp_input_tensors_third, every_axis,
+                keep_dims: keepdims is not null && keepdims.AsBool());
+        }
+
+        /// <summary>Compiled from tf.sparse.reorder.</summary>
+        public static Tensor[] tf_sparse_reorder(Argument sp_input)
+        {
+            var sp_input_tensors = sp_input.AsSparse();
+            var sp_input_tensors_third = sp_input_tensors[2];
+            var sparse_reorder = raw_ops.sparse_reorder(sp_input_tensors[0], sp_input_tensors[1], sp_input_tensors_third);
+            return new[] { sparse_reorder[0], sparse_reorder[1], raw_ops.identity(sp_input_tensors_third) };
+        }
+
+        /// <summary>Compiled from a rule for tf.sparse.reset_shape.</summary>
+        public static Tensor[] tf_sparse_reset_shape(Argument sp_input, Argument new_shape)
+        {
+            var sp_input_tensors = sp_input.AsSparse();
+            var sp_input_tensors_third = sp_input_tensors[2];
+            if (new_shape is null)
+            {
+                var identity = raw_ops.identity(sp_input_tensors[0]);
+                var sum = (Term)raw_ops.max(identity, Constant(0))
+                    + raw_ops.fill(raw_ops.shape(raw_ops.identity(sp_input_tensors_third)), Constant(1, TF_INT64));
+                return new Tensor[] { identity, raw_ops.identity(sp_input_tensors[1]),
+                    raw_ops.maximum(Constant(0, TF_INT64), sum) };
+            }
+            else
+            {
+                var shape = tf_cast(new_shape, TF_INT64);
+                var x = raw_ops.shape(shape);
+                var y = raw_ops.shape(sp_input_tensors_third);
+                var are_equal = raw_ops.equal(x, y, incompatible_shape_error: false);
+                var logical_and = raw_ops.logical_and(tf_reduce_all(are_equal, null, false),
+                    raw_ops.equal(raw_ops.size(x), raw_ops.size(y)));
+                Check(logical_and, "new_shape must have a size for each axis", "new_shape");
+                Check(tf_reduce_all(raw_ops.less_equal(sp_input_tensors_third, shape), null, false),
+                    "new_shape must not shrink an axis", "new_shape");
+                if (shape.DType() != TF_INT64)
+                    throw new Rejection("Python raises ValueError when new_shape.dtype is not int64", "new_shape");
+                return new[] { sp_input_tensors[0], sp_input_tensors[1], shape };
+            }
+        }
+
+        /// <summary>Compiled from tf.sparse.reshape.</summary>
+        public static Tensor[] tf_sparse_reshape(Argument sp_input, Argument shape)
+        {
+            var sp_input_tensors = sp_input.AsSparse();
+            var shape_cast = tf_cast(shape, TF_INT64);
+            var sparse_reshape = raw_ops.sparse_reshape(sp_input_tensors[0], sp_input_tensors[2], shape_cast);
+            return new[] { sparse_reshape[0], raw_ops.identity(sp_input_tensors[1]), sparse_reshape[1] };
+        }
+
+        /// <summary>Compiled from a rule for tf.sparse.retain.</summary>
+        public static Tensor[] tf_sparse_retain(Argument sp_input, Argument to_retain)
+        {
+            var x = tf_shape(to_retain, null);
+            var sp_input_tensors = sp_input.AsSparse();
+            var sp_input_tensors_second = sp_input_tensors[1];
+            var y = raw_ops.shape(sp_input_tensors_second);
+            var are_equal = raw_ops.equal(x, y, incompatible_shape_error: false);
+            var logical_and = raw_ops.logical_and(tf_reduce_all(are_equal, null, false),
+                raw_ops.equal(raw_ops.size(x), raw_ops.size(y)));
+            Check(logical_and, "to_retain must have a flag for each value", "to_retain");
+            var reshaped = raw_ops.reshape(raw_ops.where(to_retain.AsTensor()), Vector(-1));
+            var gathered = raw_ops.gather_v2(sp_input_tensors[0], reshaped, Constant(0));
+            var reshaped_gathered = raw_ops.gather_v2(sp_input_tensors_second, reshaped, Constant(0));
+            return new[] { gathered, reshaped_gathered, raw_ops.identity(sp_input_tensors[2]) };
+        }
+
+        /// <summary>Compiled from tf.sparse.slice.</summary>
+        public static Tensor[] tf_sparse_slice(Argument sp_input, Argument start, Argument size)
+        {
+            var sp_input_tensors = sp_input.AsSparse();
+            var sparse_slice = raw_ops.sparse_slice(sp_input_tensors[0], sp_input_tensors[1], sp_input_tensors[2],
+                start.AsTensor(TF_INT64), size.AsTensor(TF_INT64));
+            return new[] { sparse_slice[0], sparse_slice[1], sparse_slice[2] };
+        }
+
+        /// <summary>Compiled from tf.sparse.softmax.</summary>
+        public static Tensor[] tf_sparse_softmax(Argument sp_input)
+        {
+            var sp_input_tensors = sp_input.AsSparse();
+            var sp_input_tensors_first = sp_input_tensors[0];
+            var sp_input_tensors_third = sp_input_tensors[2];
+            var out_vals = raw_ops.sparse_softmax(sp_input_tensors_first, sp_input_tensors[1], sp_input_tensors_third);
+            return new[] { sp_input_tensors_first, out_vals, sp_input_tensors_third };
+        }
+
+        /// <summary>Compiled from tf.sparse.sparse_dense_matmul.</summary>
+        public static Tensor tf_sparse_sparse_dense_matmul(Argument sp_a, Argument b, bool adjoint_a, bool adjoint_b)
+        {
+            var sp_a_tensors = sp_a.AsSparse();
+            return raw_ops.sparse_tensor_dense_mat_mul(sp_a_tensors[0], sp_a_tensors[1], sp_a_tensors[2], b.AsTensor(),
+                adjoint_a: adjoint_a, adjoint_b: adjoint_b);
+        }
+
+        /// <summary>Compiled from tf.sparse.sparse_dense_matmul.</summary>
+        public static Tensor tf_sparse_sparse_dense_matmul_2(Argument sp_a, Argument b, bool adjoint_a, bool adjoint_b)
+        {
+            var b_tensors = b.AsSparse();
+            var sparse_tensor_dense_mat_mul = raw_ops.sparse_tensor_dense_mat_mul(b_tensors[0], b_tensors[1], b_tensors[2],
+                sp_a.AsTensor(), adjoint_a: !adjoint_b, adjoint_b: !adjoint_a);
+            var range = raw_ops.range((Term)raw_ops.rank(sparse_tensor_dense_mat_mul) - 1, Constant(-1), Constant(-1));
+            return raw_ops.transpose(sparse_tensor_dense_mat_mul, range);
+        }
+
+        /// <summary>Compiled from a rule for tf.sparse.split.</summary>
+        public static Tensor[] tf_sparse_split(Argument sp_input, Argument num_split, Argument axis)
+        {
+            if (sp_input is null)
+                throw new Rejection("sp_input must be given", "sp_input");
+            if (num_split is null)
+                throw new Rejection("num_split must be given", "num_split");
+            if (axis is null)
+                throw new Rejection("axis must be given", "axis");
+            var num_split_as_int = num_split.AsInt();
+            var sp_input_tensors = sp_input.AsSparse();
+            var sparse_split = raw_ops.sparse_split(axis.AsTensor(TF_INT64), sp_input_tensors[0], sp_input_tensors[1],
+                sp_input_tensors[2], num_split: num_split_as_int);
+            return ForEach<Tensor>(3 * num_split_as_int,
+                i => sparse_split.At(FloorMod(i, 3) * num_split_as_int + FloorDiv(i, 3)));
+        }
+
+        /// <summary>Compiled from tf.sparse.to_dense.</summary>
+        public static Tensor tf_sparse_to_dense(Argument sp_input, Argument default_value, bool validate_indices)
+        {
+            var sp_input_tensors = sp_input.AsSparse();
+            var sp_input_tensors_second = sp_input_tensors[1];
+            var sp_input_tensors_second_dtype = sp_input_tensors_second.DType();
+            var default_value_zeros = default_value is null
+                ? tf_zeros(Argument.Of(new long[0]), sp_input_tensors_second_dtype, null)
+                : default_value.AsTensor(sp_input_tensors_second_dtype);
+            return raw_ops.sparse_to_dense(sp_input_tensors[0], sp_input_tensors[2], sp_input_tensors_second,
+                default_value_zeros, validate_indices: validate_indices);
+        }
+
+        /// <summary>Compiled from tf.sparse.to_indicator.</summary>
+        public static Tensor tf_sparse_to_indicator(Argument sp_input, Argument vocab_size)
+        {
+            var sp_input_tensors = sp_input.AsSparse();
+            var new_shape = tf_concat(
+                Argument.Of(new[] { Slice(sp_input_tensors[2], $":-1"),
+                    raw_ops.pack(new[] { tf_cast(vocab_size, TF_INT64) }) }),
+                Argument.Of(0));
+            if (new_shape.DType() != TF_INT64)
+                throw new Rejection("Python raises ValueError", "sp_input");
+            var ids_dim = sp_input_tensors[1];
+            var sp_input_tensors_first = sp_input_tensors[0];
+            var indices_columns_to_preserve = Slice(sp_input_tensors_first, $":, :-1");
+            var num_entries = Slice(raw_ops.shape(sp_input_tensors_first), $"0");
+            var new_values = raw_ops.fill(raw_ops.expand_dims(num_entries, Constant(0)), Constant(1, TF_BOOL));
+            Tensor[] reorder;
+            if (ids_dim.DType() == TF_INT64)
+            {
+                var new_indices = raw_ops.concat_v2(
+                    new[] { indices_columns_to_preserve, raw_ops.expand_dims(ids_dim, Constant(1)) }, Constant(1));
+                reorder = tf_sparse_reorder(Argument.Of(new TF.sparse.SparseTensor(new[] { new_indices, new_values,
+                    new_shape })));
+            }
+            else
+            {
+                var ids_dim_cast = tf_cast(ids_dim, TF_INT64);
+                var new_indices = raw_ops.concat_v2(
+                    new[] { indices_columns_to_preserve, raw_ops.expand_dims(ids_dim_cast, Constant(1)) }, Constant(1));
+                reorder = tf_sparse_reorder(Argument.Of(new TF.sparse.SparseTensor(new[] { new_indices, new_values,
+                    new_shape })));
+            }
+            var reorder_second = reorder[1];
+            return raw_ops.sparse_to_dense(reorder[0], new_shape, reorder_second, Constant(0, reorder_second.DType()),
+                validate_indices: false);
+        }
+
+        /// <summary>Compiled from tf.sparse.transpose.</summary>
+        public static Tensor[] tf_sparse_transpose(Argument sp_input, Argument perm)
+        {
+            var sp_input_tensors = sp_input.AsSparse();
+            var indices = sp_input_tensors[0];
+            var indices_transposed = raw_ops.transpose(indices,
+                raw_ops.range((Term)raw_ops.rank(indices) - 1, Constant(-1), Constant(-1)));
+            var dense_shape = sp_input_tensors[2];
+            Tensor perm_difference;
+            if (perm is null)
+            {
+                Term rank = raw_ops.size(dense_shape);
+                perm_difference = rank - 1 - math_basics_inferred_range(Constant(0), rank, Constant(1));
+            }
+            else
+                perm_difference = perm.AsTensor();
+            var gathered = raw_ops.gather_v2(indices_transposed, perm_difference, Constant(0));
+            var transposed_indices = raw_ops.transpose(gathered,
+                raw_ops.range((Term)raw_ops.rank(gathered) - 1, Constant(-1), Constant(-1)));
+            var transposed_dense_shape = raw_ops.gather_v2(dense_shape, perm_difference, Constant(0));
+            var sparse_reorder = raw_ops.sparse_reorder(transposed_indices, sp_input_tensors[1], transposed_dense_shape);
+            return new[] { sparse_reorder[0], sparse_reorder[1], raw_ops.identity(transposed_dense_shape) };
         }
     }
 }

@@ -68,11 +68,11 @@ namespace GradGap
             var halflen = raw_ops.floor_div(window_length_tensor, Constant(2));
             var kaiserw = tf_signal_kaiser_window(halflen + 1, beta, dtype);
             var kaiserw_csum = raw_ops.cumsum(kaiserw, Constant(0));
-            var halfw = tf_sqrt(math_ops_truediv_python3(Slice(kaiserw_csum, $":-1"), Slice(kaiserw_csum, $"-1")));
+            var halfw = tf_sqrt((Term)Slice(kaiserw_csum, $":-1") / Slice(kaiserw_csum, $"-1"));
             return raw_ops.concat_v2(new[] { halfw, Slice(halfw, $"::-1") }, Constant(0));
         }
 
-        /// <summary>Compiled from tf.signal.kaiser_window.</summary>
+        /// <summary>Compiled from a rule for tf.signal.kaiser_window.</summary>
         public static Tensor tf_signal_kaiser_window(Argument window_length, Argument beta, TF_DataType dtype)
         {
             if (dtype is not (TF_FLOAT or TF_DOUBLE or TF_BFLOAT16 or TF_HALF))
@@ -80,17 +80,16 @@ namespace GradGap
                     "dtype");
             if (StaticRank(window_length.AsTensor()) != 0)
                 throw new Rejection("Python raises ValueError when rank(window_length) != 0", "window_length");
+            var length = window_length.AsTensor(TF_INT32);
             Term beta_cast = tf_cast(beta, dtype);
-            Term one = tf_cast(Argument.Of(1.0), dtype);
-            var window_length_tensor = window_length.AsTensor(TF_INT32);
-            var halflen_float = ((Term)tf_cast(window_length_tensor, TF_FLOAT) - 1.0) / 2.0;
-            var arg = tf_range(-halflen_float, halflen_float + 0.1, Argument.Of(1), Argument.Of(TF_FLOAT));
-            var arg_cast = tf_cast(arg, dtype);
-            var halflen_float_cast = tf_cast(halflen_float, dtype);
-            Term sqrt = tf_sqrt(raw_ops.relu(one - raw_ops.square(math_ops_truediv_python3(arg_cast, halflen_float_cast))));
-            var num = beta_cast * sqrt;
-            return raw_ops.exp(num - beta_cast)
-                * math_ops_truediv_python3(raw_ops.bessel_i0e(num), raw_ops.bessel_i0e(beta_cast));
+            var quotient = ((Term)tf_cast(length, TF_FLOAT) - 1.0) / 2.0;
+            var cast = tf_cast(tf_range(-quotient, quotient + 0.1, Argument.Of(1), Argument.Of(TF_FLOAT)), dtype);
+            var difference = tf_cast(Argument.Of(1.0), dtype)
+                - raw_ops.square(math_ops_truediv_python3(cast, tf_cast(quotient, dtype)));
+            var product = beta_cast * tf_sqrt(raw_ops.relu(difference));
+            var exp_product = raw_ops.exp(product - beta_cast)
+                * math_ops_truediv_python3(raw_ops.bessel_i0e(product), raw_ops.bessel_i0e(beta_cast));
+            return raw_ops.select_v2(raw_ops.equal(length, Constant(1)), Constant(1, dtype), exp_product);
         }
 
         /// <summary>Compiled from tf.signal.vorbis_window.</summary>
