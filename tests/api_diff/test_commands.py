@@ -133,7 +133,7 @@ STRANGE = """System.InvalidOperationException: Something new.
         (STRANGE, "tf.matmul", "GradGap.TF.matmul"),
         (
             "Tensorflow.InvalidArgumentError: In[0] and In[1] ndims must be == 2: 4",
-            "tf.linalg.matmul",
+            "tf.matmul",
             "GradGap.TF.",
         ),
         (
@@ -141,6 +141,7 @@ STRANGE = """System.InvalidOperationException: Something new.
             None,
             "TF.nn.gelu",
         ),
+        ("A.cs(3,9): warning GG0017: tf.pad returns null", None, "No library mends it"),
         ("GG0028", None, "that the warning names"),
     ],
 )
@@ -178,3 +179,8 @@ def test_every_fault_is_told_under_its_wrappers_name(recorded):
 def test_explain_knows_the_errors_of_the_library(error, kind, summary):
     answer = explain([error], Knowledge())
     assert answer.kind == kind and summary in answer.summary
+
+
+@pytest.mark.parametrize("what", ["GG0011", "A.cs(3,9): warning GG0011: tf.nn.softmax ignores axis"])
+def test_an_older_warning_names_the_replacement_too(what):
+    assert explain([what], Knowledge()).fix.advice.startswith("Write GradGap.TF.nn.softmax, or keras")

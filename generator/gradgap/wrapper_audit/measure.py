@@ -28,7 +28,9 @@ _GRAPH_TENSOR = "GraphTensor"
 _WITHOUT_RESULT = (Harm.THROWS, Harm.GRAPH_TENSOR, Harm.CRASHES, Harm.HANGS)
 _LONGEST_MESSAGE = 140
 # What follows is about one node, one process or one draw.
-_INCIDENTAL = re.compile(r"\n|\s*\[\[[{N]| for '\{\{|; NodeDef|\s*\[Op:|(?<=another distribution):")
+_INCIDENTAL = re.compile(
+    r"\n|\s*\[\[[{N]| for '\{\{|; NodeDef| using Op<|\s*\[Op:|(?<=another distribution):"
+)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from gradgap.diagnose.explain.symptoms.symptom import folded
 from gradgap.diagnose.fixes import NONE_NEEDED, Fix
 from gradgap.diagnose.knowledge import Knowledge
 from gradgap.model.wrappers import WARNINGS, Harm, Standing, Wrapper
+from gradgap.sources.keras_records import load_calls
 
 ALIAS = "using tf = GradGap.TF;"
 _OUR_CALL = wording(
@@ -37,6 +38,8 @@ def with_wrappers(name: str, answer: Answer | None, knowledge: Knowledge) -> Ans
     """Adds to the answer for Python's function of that name, or stands in for a missing one."""
     if answer and answer.kind is Kind.OP:
         return answer
+    if by_hand := _explain_older_warning(name.upper(), knowledge):
+        return by_hand
     spelt = re.sub(
         r"^(?:(?:gradgap\.)?tf\.|tensorflow\.(?:binding\.tf\.)?|(?!operator ))", "tf.", name.lower()
     )
@@ -87,7 +90,7 @@ def explain_build_message(text: str, knowledge: Knowledge) -> Answer | None:
     if match := _NOT_DEFINED.search(text):
         return with_wrappers(".".join(filter(None, ("tf", match["owner"], match["name"]))), None, knowledge)
     if not (match := _WARNING.search(text)):
-        return None
+        return _explain_older_warning(text, knowledge)
     if match[2] and (answer := with_wrappers(match[2], None, knowledge)):
         return answer
     names = [each.name for each in _wrappers(knowledge) if match[1] in (f.kind.warning for f in each.faults)]
@@ -121,6 +124,15 @@ def explain_suspects(text: str, knowledge: Knowledge) -> Answer | None:
     answer = _about(suspects, knowledge)
     summary = lead.format(" and ".join(each.name for each in suspects))
     return replace(answer, summary=f"{summary} {answer.summary}")
+
+
+def _explain_older_warning(text: str, knowledge: Knowledge) -> Answer | None:
+    """Some warnings that were written by hand are about a wrapper, which GradGap.TF now replaces."""
+    for call in load_calls() if "GG0" in text else ():
+        if call.id in text and knowledge.offers(_first_names(knowledge).get(call.subject, "")):
+            advice = f"Write GradGap.TF.{call.subject.removeprefix('tf.')}, or {call.instead}"
+            return Answer(Kind.KERAS, f"{call.id}: {call.problem}", Fix(advice, ALIAS))
+    return None
 
 
 def _wrappers(knowledge: Knowledge) -> Sequence[Wrapper]:
