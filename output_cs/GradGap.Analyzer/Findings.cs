@@ -371,6 +371,30 @@ namespace GradGap.Analyzer
                 }),
             new(
                 GG0029,
+                "tf.add throws where Python gives a result, as in tf.add(new[] { 1.5f, 0.75f }, 2): "
+                    + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
+                    + "building NodeDef 'Add' using Op<name=Add; signature=x:T, y:T -> z:T;.",
+                "add",
+                "",
+                new[] { "Tensorflow.tensorflow.add" },
+                new[]
+                {
+                    new Condition[] { new("a", Test.WrittenAs, "Array") },
+                    new Condition[] { new("b", Test.WrittenAs, "Int32") },
+                }),
+            new(
+                GG0030,
+                "tf.add accepts what Python rejects, as in tf.add(0.1, y) where y is float64 [3]: Python "
+                    + "raises InvalidArgumentError.",
+                "add",
+                "",
+                new[] { "Tensorflow.tensorflow.add" },
+                new[]
+                {
+                    new Condition[] { new("a", Test.WrittenAs, "Double") },
+                }),
+            new(
+                GG0029,
                 "tf.boolean_mask throws where Python gives a result, as in tf.boolean_mask(tensor, mask) "
                     + "where tensor is float32 [2, 3, 2], mask is bool [2, 3]: ValueError: Tensor's shape is not "
                     + "compatible.",
@@ -416,7 +440,19 @@ namespace GradGap.Analyzer
                 new[] { "Tensorflow.tensorflow.clip_by_value" },
                 new[]
                 {
-                    new Condition[] { new("clip_value_max", Test.WrittenAs, "Int32") },
+                    new Condition[] { new("clip_value_max", Test.WrittenAs, "Int32"),
+                        new("clip_value_min", Test.WrittenAs, "Int32") },
+                }),
+            new(
+                GG0030,
+                "tf.divide accepts what Python rejects, as in tf.divide(x, tf.constant(0.5f)) where x is "
+                    + "int32 [4]: Python raises TypeError.",
+                "divide",
+                "",
+                new[] { "Tensorflow.tensorflow.divide" },
+                new[]
+                {
+                    new Condition[] { },
                 }),
             new(
                 GG0028,
@@ -426,6 +462,18 @@ namespace GradGap.Analyzer
                 "dynamic_partition",
                 "",
                 new[] { "Tensorflow.tensorflow.dynamic_partition" },
+                new[]
+                {
+                    new Condition[] { },
+                }),
+            new(
+                GG0028,
+                "tf.dynamic_stitch returns a graph tensor in eager mode, as in tf.dynamic_stitch(new "
+                    + "Tensor[] { indices0, indices1 }, new Tensor[] { data0, data1 }) where indices0 is int32 "
+                    + "[2], indices1 is int32 [1], data0 is float32 [2, 3], data1 is float32 [1, 3]: it has no value.",
+                "dynamic_stitch",
+                "",
+                new[] { "Tensorflow.tensorflow.dynamic_stitch" },
                 new[]
                 {
                     new Condition[] { },
@@ -614,6 +662,18 @@ namespace GradGap.Analyzer
                     new Condition[] { new("pad_per_class", Test.MayBe, "true") },
                 }),
             new(
+                GG0027,
+                "tf.image.convert_image_dtype silently gives wrong values, as in "
+                    + "tf.image.convert_image_dtype(tf.cast(tf.constant(0.5f), TF_DataType.TF_UINT8), "
+                    + "TF_DataType.TF_UINT8): result[]: Python 127, binding 0 (1 of 1 differ).",
+                "image.convert_image_dtype",
+                "",
+                new[] { "Tensorflow.tensorflow.image_internal.convert_image_dtype" },
+                new[]
+                {
+                    new Condition[] { new("dtype", Test.MayBe, "TF_UINT8") },
+                }),
+            new(
                 GG0029,
                 "tf.image.convert_image_dtype throws where Python gives a result, as in "
                     + "tf.image.convert_image_dtype(image, TF_DataType.TF_INT8) where image is float32 [4]: "
@@ -624,12 +684,6 @@ namespace GradGap.Analyzer
                 new[]
                 {
                     new Condition[] { new("dtype", Test.MayBe, "TF_DOUBLE") },
-                    new Condition[] { new("dtype", Test.MayBe, "TF_FLOAT"),
-                        new("image", Test.Holds, "TF_DOUBLE") },
-                    new Condition[] { new("dtype", Test.MayBe, "TF_FLOAT"),
-                        new("image", Test.Holds, "TF_HALF") },
-                    new Condition[] { new("dtype", Test.MayBe, "TF_FLOAT"),
-                        new("image", Test.Holds, "TF_UINT64") },
                     new Condition[] { new("dtype", Test.MayBe, "TF_HALF") },
                     new Condition[] { new("dtype", Test.MayBe, "TF_INT16") },
                     new Condition[] { new("dtype", Test.MayBe, "TF_INT32") },
@@ -639,19 +693,49 @@ namespace GradGap.Analyzer
                     new Condition[] { new("dtype", Test.MayBe, "TF_UINT32") },
                     new Condition[] { new("dtype", Test.MayBe, "TF_UINT64") },
                     new Condition[] { new("dtype", Test.MayBe, "TF_UINT8") },
+                    new Condition[] { new("image", Test.Holds, "TF_DOUBLE") },
+                    new Condition[] { new("image", Test.Holds, "TF_HALF") },
+                    new Condition[] { new("image", Test.Holds, "TF_UINT64") },
                 }),
             new(
                 GG0026,
                 "tf.image.crop_and_resize kills the process, as in tf.image.crop_and_resize(image, "
                     + "tf.constant(new[,] { { 0.1f, 0.15f, 0.8f, 0.9f }, { 0.9f, -0.3f, 0.2f, 0.6f } }), "
                     + "tf.constant(new[] { 0, 1 }), tf.constant(new[] { 2, 2 })) where image is float32 [1, 4, 5, "
-                    + "1]: no exception is thrown.",
+                    + "1]: no exception is thrown, where Python raises OutOfRangeError.",
                 "image.crop_and_resize",
                 "",
                 new[] { "Tensorflow.tensorflow.image_internal.crop_and_resize" },
                 new[]
                 {
                     new Condition[] { },
+                }),
+            new(
+                GG0027,
+                "tf.image.crop_and_resize silently gives wrong values, as in "
+                    + "tf.image.crop_and_resize(image, tf.constant(new[,] { { 0.1f, 0.15f, 0.8f, 0.9f }, { 0.9f, "
+                    + "-0.3f, 0.2f, 0.6f } }), tf.constant(new[] { 0, 0 }), tf.constant(new[] { 2, 2 }), method: "
+                    + "\"bilinear\", extrapolation_value: 0.5f) where image is float32 [1, 4, 5, 1]: result[1, 0, "
+                    + "0, 0]: Python 0.5, binding 0.0 (2 of 8 differ).",
+                "image.crop_and_resize",
+                "",
+                new[] { "Tensorflow.tensorflow.image_internal.crop_and_resize" },
+                new[]
+                {
+                    new Condition[] { new("extrapolation_value", Test.Not, "0", "-1") },
+                }),
+            new(
+                GG0030,
+                "tf.image.crop_and_resize accepts what Python rejects, as in "
+                    + "tf.image.crop_and_resize(image, tf.constant(new[,] { { 0.1f, 0.15f, 0.8f, 0.9f }, { 0.9f, "
+                    + "-0.3f, 0.2f, 0.6f } }), tf.constant(new[] { 0, 0 }), tf.constant(new[] { 2, 2 }), method: "
+                    + "\"area\") where image is float32 [1, 4, 5, 1]: Python raises InvalidArgumentError.",
+                "image.crop_and_resize",
+                "",
+                new[] { "Tensorflow.tensorflow.image_internal.crop_and_resize" },
+                new[]
+                {
+                    new Condition[] { new("method", Test.MayBe, "area") },
                 }),
             new(
                 GG0029,
@@ -1146,6 +1230,43 @@ namespace GradGap.Analyzer
                     new Condition[] { },
                 }),
             new(
+                GG0029,
+                "tf.linalg.einsum throws where Python gives a result, as in tf.linalg.einsum(\"ii\", new "
+                    + "Tensor[] { inputs0 }) where inputs0 is float32 [3, 3]: InvalidArgumentError: Expecting "
+                    + "exactly one '->' in einsum equation: ii.",
+                "linalg.einsum",
+                "",
+                new[] { "Tensorflow.tensorflow.LinalgApi.einsum" },
+                new[]
+                {
+                    new Condition[] { new("equation", Test.MayBe, " ij , jk -> ki") },
+                    new Condition[] { new("equation", Test.MayBe, "...i") },
+                    new Condition[] { new("equation", Test.MayBe, "...i,ij,j,...j->...") },
+                    new Condition[] { new("equation", Test.MayBe, "i,i,i,i,i,i,i") },
+                    new Condition[] { new("equation", Test.MayBe, "i,i,j,j,k,k") },
+                    new Condition[] { new("equation", Test.MayBe, "ii") },
+                    new Condition[] { new("equation", Test.MayBe, "ij,jk") },
+                    new Condition[] { new("equation", Test.MayBe, "ij,jk,il->lk") },
+                    new Condition[] { new("equation", Test.MayBe, "ij,jk,ki") },
+                    new Condition[] { new("equation", Test.MayBe, "ij,jk,kl->il") },
+                    new Condition[] { new("equation", Test.MayBe, "ij,kl") },
+                    new Condition[] { new("equation", Test.MayBe, "ji") },
+                    new Condition[] { new("equation", Test.MayBe, "kj, jA") },
+                }),
+            new(
+                GG0030,
+                "tf.linalg.einsum accepts what Python rejects, as in tf.linalg.einsum(\"i1->i\", new Tensor[] "
+                    + "{ inputs0 }) where inputs0 is float32 [2, 2]: Python raises ValueError.",
+                "linalg.einsum",
+                "",
+                new[] { "Tensorflow.tensorflow.LinalgApi.einsum" },
+                new[]
+                {
+                    new Condition[] { new("equation", Test.MayBe, "i1->i") },
+                    new Condition[] { new("equation", Test.MayBe, "ij->ii") },
+                    new Condition[] { new("equation", Test.MayBe, "ij->k") },
+                }),
+            new(
                 GG0027,
                 "tf.linalg.eye silently gives the wrong dtype, as in tf.linalg.eye(3): result: Python "
                     + "float32, binding float64.",
@@ -1178,8 +1299,20 @@ namespace GradGap.Analyzer
                 new[] { "Tensorflow.tensorflow.LinalgApi.l2_normalize" },
                 new[]
                 {
-                    new Condition[] { new("axis", Test.MayBe, "-1"), new("x", Test.Holds, "TF_COMPLEX64") },
-                    new Condition[] { new("axis", Test.MayBe, "-1"), new("x", Test.Holds, "TF_DOUBLE") },
+                    new Condition[] { new("x", Test.Holds, "TF_COMPLEX64") },
+                    new Condition[] { new("x", Test.Holds, "TF_DOUBLE") },
+                }),
+            new(
+                GG0029,
+                "tf.linalg.lstsq throws where Python gives a result, as in tf.linalg.lstsq(matrix, rhs) "
+                    + "where matrix is float32 [2, 3, 2], rhs is float32 [2, 3, 1]: InvalidArgumentError: In[0] "
+                    + "and In[1] ndims must be == 2: 3.",
+                "linalg.lstsq",
+                "",
+                new[] { "Tensorflow.tensorflow.LinalgApi.lstsq" },
+                new[]
+                {
+                    new Condition[] { new("fast", Test.Default, "True") },
                 }),
             new(
                 GG0029,
@@ -1195,8 +1328,30 @@ namespace GradGap.Analyzer
                 }),
             new(
                 GG0027,
-                "tf.linalg.norm silently gives the wrong shape, as in tf.linalg.norm(tensor, axis: 1) where "
-                    + "tensor is float32 [2, 3]: result: Python (2,), binding (2, 1).",
+                "tf.linalg.norm silently gives the wrong shape, as in tf.linalg.norm(tensor, ord: "
+                    + "\"euclidean\") where tensor is float32 [2, 3]: result: Python (), binding (1, 1).",
+                "linalg.norm",
+                "",
+                new[] { "Tensorflow.tensorflow.LinalgApi.norm" },
+                new[]
+                {
+                    new Condition[] { },
+                }),
+            new(
+                GG0029,
+                "tf.linalg.norm throws where Python gives a result, as in tf.linalg.norm(tensor, ord: "
+                    + "\"euclidean\", axis: new[] { 2, 1 }) where tensor is float64 [2, 3, 2]: NotImplementedException.",
+                "linalg.norm",
+                "",
+                new[] { "Tensorflow.tensorflow.LinalgApi.norm" },
+                new[]
+                {
+                    new Condition[] { },
+                }),
+            new(
+                GG0030,
+                "tf.linalg.norm accepts what Python rejects, as in tf.linalg.norm(tensor, ord: \"fro\") where "
+                    + "tensor is float64 [2, 3]: Python raises ValueError.",
                 "linalg.norm",
                 "",
                 new[] { "Tensorflow.tensorflow.LinalgApi.norm" },
@@ -1216,6 +1371,41 @@ namespace GradGap.Analyzer
                     new Condition[] { },
                 }),
             new(
+                GG0027,
+                "tf.linalg.tensordot silently gives wrong values, as in tf.linalg.tensordot(a, b, new[] { "
+                    + "0, 1 }) where a is float32 [2, 3], b is float32 [3, 2]: result[0, 0]: Python 1.583713, "
+                    + "binding 2.7217035 (9 of 9 differ).",
+                "linalg.tensordot",
+                "",
+                new[] { "Tensorflow.tensorflow.LinalgApi.tensordot" },
+                new[]
+                {
+                    new Condition[] { new("axes", Test.WrittenAs, "Array") },
+                }),
+            new(
+                GG0029,
+                "tf.math.angle throws where Python gives a result, as in tf.math.angle(input) where input "
+                    + "is float32 [2, 3]: InvalidArgumentError: Value for attr 'T' of float is not in the list of "
+                    + "allowed values: complex64, complex128.",
+                "math.angle",
+                "",
+                new[] { "Tensorflow.tensorflow.MathApi.angle" },
+                new[]
+                {
+                    new Condition[] { },
+                }),
+            new(
+                GG0029,
+                "tf.math.argmax throws where Python gives a result, as in tf.math.argmax(input) where input "
+                    + "is float32 [3, 4]: NullReferenceException: Object reference not set to an instance of an object.",
+                "math.argmax",
+                "",
+                new[] { "Tensorflow.tensorflow.MathApi.argmax" },
+                new[]
+                {
+                    new Condition[] { new("axis", Test.Default, "null") },
+                }),
+            new(
                 GG0029,
                 "tf.math.bincount throws where Python gives a result, as in "
                     + "tf.math.bincount(tf.constant(new[] { 0.5f, 2f })): InvalidArgumentError: cannot compute "
@@ -1223,6 +1413,67 @@ namespace GradGap.Analyzer
                 "math.bincount",
                 "",
                 new[] { "Tensorflow.tensorflow.MathApi.bincount" },
+                new[]
+                {
+                    new Condition[] { },
+                }),
+            new(
+                GG0029,
+                "tf.math.conj throws where Python gives a result, as in tf.math.conj(x) where x is int32 "
+                    + "[4]: InvalidArgumentError: Value for attr 'T' of int32 is not in the list of allowed "
+                    + "values: complex64, complex128, variant.",
+                "math.conj",
+                "",
+                new[] { "Tensorflow.tensorflow.MathApi.conj" },
+                new[]
+                {
+                    new Condition[] { },
+                }),
+            new(
+                GG0029,
+                "tf.math.count_nonzero throws where Python gives a result, as in "
+                    + "tf.math.count_nonzero(input, axis: 1) where input is string [2, 3, 2]: "
+                    + "InvalidArgumentError: Inconsistent values for attr 'T' DT_STRING vs. DT_INT32 while "
+                    + "building NodeDef 'NotEqual' using Op<name=NotEqual; signature=x:T, y:T ->.",
+                "math.count_nonzero",
+                "",
+                new[] { "Tensorflow.tensorflow.MathApi.count_nonzero" },
+                new[]
+                {
+                    new Condition[] { new("axis", Test.WrittenAs, "Int32"),
+                        new("input", Test.Holds, "TF_STRING") },
+                }),
+            new(
+                GG0029,
+                "tf.math.divide_no_nan throws where Python gives a result, as in tf.math.divide_no_nan(x, "
+                    + "y) where x is int32 [2, 1, 3], y is int32 [2, 1]: InvalidArgumentError: Value for attr 'T' "
+                    + "of int32 is not in the list of allowed values: half, float, bfloat16, double, complex64, complex128.",
+                "math.divide_no_nan",
+                "",
+                new[] { "Tensorflow.tensorflow.MathApi.divide_no_nan" },
+                new[]
+                {
+                    new Condition[] { },
+                }),
+            new(
+                GG0030,
+                "tf.math.divide_no_nan accepts what Python rejects, as in tf.math.divide_no_nan(x, y) where "
+                    + "x is float32 [2], y is float64 [2]: Python raises TypeError.",
+                "math.divide_no_nan",
+                "",
+                new[] { "Tensorflow.tensorflow.MathApi.divide_no_nan" },
+                new[]
+                {
+                    new Condition[] { new("b", Test.Holds, "TF_DOUBLE") },
+                }),
+            new(
+                GG0029,
+                "tf.math.imag throws where Python gives a result, as in tf.math.imag(input) where input is "
+                    + "int32 [4]: InvalidArgumentError: Value for attr 'Tout' of int32 is not in the list of "
+                    + "allowed values: float, double.",
+                "math.imag",
+                "",
+                new[] { "Tensorflow.tensorflow.MathApi.imag" },
                 new[]
                 {
                     new Condition[] { },
@@ -1239,6 +1490,18 @@ namespace GradGap.Analyzer
                 new[]
                 {
                     new Condition[] { new("targets", Test.Holds, "TF_INT64") },
+                }),
+            new(
+                GG0029,
+                "tf.math.real throws where Python gives a result, as in tf.math.real(input) where input is "
+                    + "int32 [4]: InvalidArgumentError: Value for attr 'Tout' of int32 is not in the list of "
+                    + "allowed values: float, double.",
+                "math.real",
+                "",
+                new[] { "Tensorflow.tensorflow.MathApi.real" },
+                new[]
+                {
+                    new Condition[] { },
                 }),
             new(
                 GG0029,
@@ -1282,6 +1545,19 @@ namespace GradGap.Analyzer
                 }),
             new(
                 GG0029,
+                "tf.multiply throws where Python gives a result, as in tf.multiply(new[] { 1.5f, 0.75f }, "
+                    + "2): InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
+                    + "building NodeDef 'Mul' using Op<name=Mul; signature=x:T, y:T -> z:T;.",
+                "multiply",
+                "",
+                new[] { "Tensorflow.tensorflow.multiply" },
+                new[]
+                {
+                    new Condition[] { new("x", Test.WrittenAs, "Array") },
+                    new Condition[] { new("y", Test.WrittenAs, "Int32") },
+                }),
+            new(
+                GG0029,
                 "tf.nn.batch_normalization throws where Python gives a result, as in "
                     + "tf.nn.batch_normalization(x, mean, variance, null, null, 0.001f) where x is float32 [2, "
                     + "3], mean is float32 [3], variance is float32 [3]: NullReferenceException: Object reference "
@@ -1304,8 +1580,8 @@ namespace GradGap.Analyzer
                 new[] { "Tensorflow.tensorflow.nn_internal.conv2d" },
                 new[]
                 {
-                    new Condition[] { new("padding", Test.MayBe, "SAME") },
-                    new Condition[] { new("padding", Test.MayBe, "VALID") },
+                    new Condition[] { new("strides", Test.Length, "1") },
+                    new Condition[] { new("strides", Test.Length, "2") },
                 }),
             new(
                 GG0028,
@@ -1329,8 +1605,8 @@ namespace GradGap.Analyzer
                 new[] { "Tensorflow.tensorflow.nn_internal.dropout" },
                 new[]
                 {
-                    new Condition[] { new("rate", Test.Not, "null", "-1"), new("x", Test.Holds, "TF_DOUBLE") },
-                    new Condition[] { new("rate", Test.Not, "null", "-1"), new("x", Test.Holds, "TF_HALF") },
+                    new Condition[] { new("x", Test.Holds, "TF_DOUBLE") },
+                    new Condition[] { new("x", Test.Holds, "TF_HALF") },
                 }),
             new(
                 GG0030,
@@ -1366,7 +1642,12 @@ namespace GradGap.Analyzer
                 new[] { "Tensorflow.tensorflow.nn_internal.max_pool" },
                 new[]
                 {
-                    new Condition[] { },
+                    new Condition[] { new("data_format", Test.MayBe, "NDHWC") },
+                    new Condition[] { new("ksize", Test.Length, "1") },
+                    new Condition[] { new("ksize", Test.Length, "2") },
+                    new Condition[] { new("ksize", Test.Length, "3") },
+                    new Condition[] { new("strides", Test.Length, "2") },
+                    new Condition[] { new("strides", Test.Length, "5") },
                 }),
             new(
                 GG0027,
@@ -1377,7 +1658,7 @@ namespace GradGap.Analyzer
                 new[] { "Tensorflow.tensorflow.nn_internal.moments" },
                 new[]
                 {
-                    new Condition[] { new("axes", Test.WrittenAs, "Array"), new("x", Test.Holds, "TF_DOUBLE") },
+                    new Condition[] { new("x", Test.Holds, "TF_DOUBLE") },
                 }),
             new(
                 GG0030,
@@ -1449,8 +1730,7 @@ namespace GradGap.Analyzer
                 new[] { "Tensorflow.tensorflow.nn_internal.sparse_softmax_cross_entropy_with_logits" },
                 new[]
                 {
-                    new Condition[] { new("logits", Test.Holds, "TF_HALF"),
-                        new("logits", Test.Not, "null", "-1") },
+                    new Condition[] { new("logits", Test.Holds, "TF_HALF") },
                 }),
             new(
                 GG0029,
@@ -1464,6 +1744,19 @@ namespace GradGap.Analyzer
                 new[]
                 {
                     new Condition[] { },
+                }),
+            new(
+                GG0029,
+                "tf.not_equal throws where Python gives a result, as in tf.not_equal(new[] { 1.5f, 0.75f }, "
+                    + "2): InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
+                    + "building NodeDef 'NotEqual' using Op<name=NotEqual; signature=x:T, y:T ->.",
+                "not_equal",
+                "",
+                new[] { "Tensorflow.tensorflow.not_equal" },
+                new[]
+                {
+                    new Condition[] { new("x", Test.WrittenAs, "Array") },
+                    new Condition[] { new("y", Test.WrittenAs, "Int32") },
                 }),
             new(
                 GG0027,
@@ -1502,6 +1795,18 @@ namespace GradGap.Analyzer
                     new Condition[] { new("dtype", Test.MayBe, "TF_INT32") },
                 }),
             new(
+                GG0027,
+                "tf.pad returns null, as in tf.pad(tensor, paddings, mode: \"REFLECT\") where tensor is "
+                    + "float32 [2, 3], paddings is int32 [2, 2]: Python gives a tensor.",
+                "pad",
+                "",
+                new[] { "Tensorflow.tensorflow.pad" },
+                new[]
+                {
+                    new Condition[] { new("mode", Test.MayBe, "REFLECT") },
+                    new Condition[] { new("mode", Test.MayBe, "SYMMETRIC") },
+                }),
+            new(
                 GG0029,
                 "tf.pad throws where Python gives a result, as in tf.pad(tensor, paddings, constant_values: "
                     + "2) where tensor is float32 [2, 3], paddings is int32 [2, 2]: NotImplementedException: "
@@ -1512,6 +1817,17 @@ namespace GradGap.Analyzer
                 new[]
                 {
                     new Condition[] { new("constant_values", Test.Not, "0", "-1") },
+                }),
+            new(
+                GG0030,
+                "tf.pow accepts what Python rejects, as in tf.pow(x, y) where x is float32 [2], y is "
+                    + "float64 [2]: Python raises InvalidArgumentError.",
+                "pow",
+                "",
+                new[] { "Tensorflow.tensorflow.pow" },
+                new[]
+                {
+                    new Condition[] { new("y", Test.Holds, "TF_DOUBLE") },
                 }),
             new(
                 GG0028,
@@ -1525,6 +1841,93 @@ namespace GradGap.Analyzer
                     new Condition[] { },
                 }),
             new(
+                GG0029,
+                "tf.random.uniform throws where Python gives a result, as in tf.random.uniform(new "
+                    + "Shape(4), maxval: 1099511627776f, dtype: TF_DataType.TF_INT64): InvalidArgumentError: Need "
+                    + "minval < maxval, got 0 >= -2147483648.",
+                "random.uniform",
+                "",
+                new[] { "Tensorflow.tensorflow.Random.uniform" },
+                new[]
+                {
+                    new Condition[] { new("dtype", Test.MayBe, "TF_INT64") },
+                }),
+            new(
+                GG0030,
+                "tf.random.uniform accepts what Python rejects, as in tf.random.uniform(new Shape(2), "
+                    + "dtype: TF_DataType.TF_INT32): Python raises ValueError.",
+                "random.uniform",
+                "",
+                new[] { "Tensorflow.tensorflow.Random.uniform" },
+                new[]
+                {
+                    new Condition[] { new("dtype", Test.MayBe, "TF_INT32") },
+                    new Condition[] { new("dtype", Test.MayBe, "TF_UINT8") },
+                }),
+            new(
+                GG0027,
+                "tf.range silently gives wrong values, as in tf.range(0, limit: limit, delta: 0.3) where "
+                    + "limit is float64 []: result[1]: Python 0.30000001192092896, binding 0.3 (3 of 4 differ).",
+                "range",
+                "",
+                new[] { "Tensorflow.tensorflow.range" },
+                new[]
+                {
+                    new Condition[] { new("delta", Test.WrittenAs, "Double"),
+                        new("start", Test.WrittenAs, "Int32") },
+                }),
+            new(
+                GG0027,
+                "tf.range silently gives the wrong dtype, as in tf.range(3, limit: 18, delta: 0.75f): "
+                    + "result: Python float32, binding int32.",
+                "range",
+                "",
+                new[] { "Tensorflow.tensorflow.range" },
+                new[]
+                {
+                    new Condition[] { new("delta", Test.WrittenAs, "Single"),
+                        new("limit", Test.Holds, "TF_INT64"), new("start", Test.WrittenAs, "Int32") },
+                    new Condition[] { new("delta", Test.WrittenAs, "Single"),
+                        new("limit", Test.WrittenAs, "Int32"), new("start", Test.WrittenAs, "Int32") },
+                }),
+            new(
+                GG0030,
+                "tf.range accepts what Python rejects, as in tf.range(2.5f, dtype: TF_DataType.TF_INT32): "
+                    + "Python raises TypeError.",
+                "range",
+                "",
+                new[] { "Tensorflow.tensorflow.range" },
+                new[]
+                {
+                    new Condition[] { new("dtype", Test.MayBe, "TF_INT32"),
+                        new("start", Test.WrittenAs, "Single") },
+                }),
+            new(
+                GG0027,
+                "tf.reduce_logsumexp silently gives the wrong shape, as in "
+                    + "tf.reduce_logsumexp(input_tensor, axis: new[] { 0, -1 }, keepdims: true) where "
+                    + "input_tensor is float32 [2, 3, 2]: result: Python (1, 3, 1), binding (1, 3, 2).",
+                "reduce_logsumexp",
+                "",
+                new[] { "Tensorflow.tensorflow.reduce_logsumexp" },
+                new[]
+                {
+                    new Condition[] { new("axis", Test.WrittenAs, "Array") },
+                }),
+            new(
+                GG0029,
+                "tf.reduce_logsumexp throws where Python gives a result, as in "
+                    + "tf.reduce_logsumexp(input_tensor) where input_tensor is float32 []: "
+                    + "NullReferenceException: Object reference not set to an instance of an object.",
+                "reduce_logsumexp",
+                "",
+                new[] { "Tensorflow.tensorflow.reduce_logsumexp" },
+                new[]
+                {
+                    new Condition[] { new("axis", Test.Default, "null") },
+                    new Condition[] { new("axis", Test.WrittenAs, "Array") },
+                }),
+            new(
                 GG0030,
                 "tf.reverse accepts what Python rejects, as in tf.reverse(tensor, 0) where tensor is "
                     + "float32 [2, 3]: Python raises InvalidArgumentError.",
@@ -1534,17 +1937,6 @@ namespace GradGap.Analyzer
                 new[]
                 {
                     new Condition[] { new("axis", Test.WrittenAs, "Int32") },
-                }),
-            new(
-                GG0027,
-                "tf.stack silently gives the wrong dtype, as in tf.stack(new int[0]): result: Python "
-                    + "float32, binding int32.",
-                "stack",
-                "",
-                new[] { "Tensorflow.tensorflow.stack" },
-                new[]
-                {
-                    new Condition[] { new("values", Test.WrittenAs, "Array") },
                 }),
             new(
                 GG0029,
@@ -1678,6 +2070,44 @@ namespace GradGap.Analyzer
                     new Condition[] { },
                 }),
             new(
+                GG0030,
+                "operator + accepts what Python rejects, as in x + y where x is float32 [2], y is float64 "
+                    + "[2]: Python raises InvalidArgumentError.",
+                "add",
+                "",
+                new[] { "Tensorflow.Tensor.op_Addition" },
+                new[]
+                {
+                    new Condition[] { new("left", Test.Holds, "TF_FLOAT"),
+                        new("right", Test.Holds, "TF_DOUBLE") },
+                    new Condition[] { new("left", Test.WrittenAs, "Double"),
+                        new("right", Test.Holds, "TF_DOUBLE") },
+                }),
+            new(
+                GG0030,
+                "operator - accepts what Python rejects, as in x - y where x is float32 [2], y is float64 "
+                    + "[2]: Python raises InvalidArgumentError.",
+                "subtract",
+                "",
+                new[] { "Tensorflow.Tensor.op_Subtraction" },
+                new[]
+                {
+                    new Condition[] { new("left", Test.Holds, "TF_FLOAT"),
+                        new("right", Test.Holds, "TF_DOUBLE") },
+                }),
+            new(
+                GG0030,
+                "operator * accepts what Python rejects, as in x * y where x is float32 [2], y is float64 "
+                    + "[2]: Python raises InvalidArgumentError.",
+                "multiply",
+                "",
+                new[] { "Tensorflow.Tensor.op_Multiply" },
+                new[]
+                {
+                    new Condition[] { new("left", Test.Holds, "TF_FLOAT"),
+                        new("right", Test.Holds, "TF_DOUBLE") },
+                }),
+            new(
                 GG0027,
                 "operator / silently gives the wrong dtype, as in x / 2 where x is int32 [3]: result: "
                     + "Python float64, binding int32.",
@@ -1694,6 +2124,21 @@ namespace GradGap.Analyzer
                         new("right", Test.WrittenAs, "Int32") },
                     new Condition[] { new("left", Test.WrittenAs, "Int32"),
                         new("right", Test.Holds, "TF_INT32") },
+                }),
+            new(
+                GG0030,
+                "operator / accepts what Python rejects, as in x / 0.5 where x is int32 [4]: Python raises TypeError.",
+                "divide",
+                "",
+                new[] { "Tensorflow.Tensor.op_Division" },
+                new[]
+                {
+                    new Condition[] { new("left", Test.Holds, "TF_FLOAT"),
+                        new("right", Test.Holds, "TF_DOUBLE") },
+                    new Condition[] { new("left", Test.Holds, "TF_INT32"),
+                        new("right", Test.WrittenAs, "Double") },
+                    new Condition[] { new("left", Test.Holds, "TF_INT32"),
+                        new("right", Test.WrittenAs, "Single") },
                 }),
             new(
                 GG0030,
