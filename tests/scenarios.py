@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gradgap import paths
-from gradgap.parity.dotnet_side import build_program, read_sources
+from gradgap.parity.dotnet_side import build_program, read_sources, without_api
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
@@ -32,7 +32,7 @@ def processes(
     own = {f"tests/{path.name}": path.read_text("utf-8") for path in files}
     # Tensorflow.Keras, where it is beside the binding, is not among the binding's own dependencies.
     binding = replace(binding, assemblies=tuple(sorted(binding.dll.parent.glob("*.dll"))))
-    program = build_program(dotnet, binding, {**(library or read_sources(paths.LIBRARY)), **own})
+    program = build_program(dotnet, binding, {**(library or without_api(read_sources(paths.LIBRARY))), **own})
     command = list(map(str, (dotnet.executable, program, native_library())))
     environment = {**dotnet.env(), "TF_CPP_MIN_LOG_LEVEL": "3", **(env or {})}
     with ExitStack() as stack:

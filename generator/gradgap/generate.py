@@ -8,8 +8,8 @@ from gradgap import paths
 from gradgap.compiler.library import Library
 from gradgap.crosscheck.results import Check
 from gradgap.csharp.forward import ForwardOp
-from gradgap.csharp.library import API_FOLDER, family, render_library
-from gradgap.csharp.runtime import folder_sources
+from gradgap.csharp.library import family, render_library
+from gradgap.csharp.runtime import API_FOLDER, folder_sources
 from gradgap.disagreements import correction_of
 from gradgap.errors import require_known_ops
 from gradgap.gap import missing_keys
@@ -50,7 +50,7 @@ def generate(
 ) -> Generation:
     """For `ops`; else for what `binding` lacks or gets wrong; else for every recorded release.
 
-    Without `ops` it has `GradGap.TF` too: the files of `api`, or else those that this gradgap was verified with.
+    Without `ops` it has `GradGap.TF` too: the files of `api`, or else those that come with gradgap.
     """
     # These import TensorFlow.
     from gradgap.crosscheck.run import compile_checked

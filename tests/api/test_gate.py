@@ -11,7 +11,7 @@ from gradgap.api_gate import run as api_gate
 from gradgap.cli.parity_api import first_names
 from gradgap.errors import GradGapError
 from gradgap.parity import gate
-from gradgap.parity.dotnet_side import read_sources
+from gradgap.parity.dotnet_side import read_sources, without_api
 from gradgap.report import parity as report
 from gradgap.sources.api_verified import load_verified, save_verified
 
@@ -67,8 +67,7 @@ RECIPES = {
 
 @pytest.fixture(scope="module")
 def results(dotnet, real_binding):
-    library = read_sources(paths.LIBRARY)
-    library = {name: text for name, text in library.items() if not name.startswith(("TF/", "Runtime/Api/"))}
+    library = without_api(read_sources(paths.LIBRARY))
     library["Planted.cs"] = Path(__file__).with_name("Planted.cs").read_text()
     cases = {
         f"tf.{name}": list(Row(recipe, ("float32",), 1).cases(f"tf.{name}", 0))

@@ -38,7 +38,7 @@ MISTAKES = {
     "a null item": "x holds a null",
     "a date": "x is a DateTime, which cannot be converted",
     "a dictionary": "x is a KeyValuePair",
-    "a fraction beside integers": "tf.maximum(x: int32[], y: 0.5) is rejected: y cannot be converted to int32",
+    "a fraction beside integers": "tf.maximum(x: int32[], y: 0.5) is rejected: y cannot be converted",
     "a large number beside int32": "y cannot be converted to int32",
     "a kernel's refusal": "tf.matmul(a: float32[2, 3], b: float32[2, 3],",
 }

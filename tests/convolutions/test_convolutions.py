@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from gradgap import paths
-from gradgap.parity.dotnet_side import Setup, build_program, read_sources
+from gradgap.parity.dotnet_side import Setup, build_program, read_sources, without_api
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
@@ -92,7 +92,9 @@ def ask(dotnet: Dotnet, binding: Binding) -> Iterator[Ask]:
     """Gives the two gradients, or an exception's message."""
     source = Path(__file__).with_name("Convolutions.cs").read_text("utf-8")
     define = "#define KERAS\n" if binding.dll.with_name(KERAS).is_file() else ""
-    program = build_program(dotnet, binding, {**read_sources(paths.LIBRARY), "Program.cs": define + source})
+    program = build_program(
+        dotnet, binding, {**without_api(read_sources(paths.LIBRARY)), "Program.cs": define + source}
+    )
     with ExitStack() as stack:
 
         @cache

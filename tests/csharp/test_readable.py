@@ -24,6 +24,7 @@ GENERATED = {
     if path.relative_to(paths.LIBRARY).parts[0] not in ("bin", "obj")
 } | {"Findings.cs": (paths.LIBRARY.parent / "GradGap.Analyzer" / "Findings.cs").read_text("utf-8")}
 GRADIENTS = "".join(text for name, text in GENERATED.items() if name.startswith(("Gradients/", "grad_")))
+FUNCTIONS = "".join(text for name, text in GENERATED.items() if name.startswith("TF/Bodies/"))
 
 
 @pytest.fixture(scope="module")
@@ -70,12 +71,13 @@ def test_no_op_but_a_read_of_a_shape_runs_twice(trees):
 
 
 def test_arithmetic_and_slices_read_as_in_python():
-    assert not re.findall(r"raw_ops\.(?:add_v2|sub|mul|real_div|neg)\(", GRADIENTS)
+    assert not re.findall(r"raw_ops\.(?:add_v2|sub|mul|real_div|neg)\(", GRADIENTS + FUNCTIONS)
     assert not re.findall(r"raw_ops\.strided_slice\([^;]*?(?:,\s+Vector\([-\d, ]+\)){3}", GRADIENTS)
 
 
-def test_few_locals_are_told_apart_by_a_number():
-    names = re.findall(r"(?m)^ +(?:var|Tensor|Term) @?(\w+)(?: =|;)", GRADIENTS)
+@pytest.mark.parametrize("code", [GRADIENTS, FUNCTIONS], ids=["gradients", "functions"])
+def test_few_locals_are_told_apart_by_a_number(code):
+    names = re.findall(r"(?m)^ +(?:var|Tensor|Term) @?(\w+)(?: =|;)", code)
     assert sum(name[-1].isdigit() for name in names) < 0.05 * len(names)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from gradgap import paths
-from gradgap.parity.dotnet_side import Setup, build_program, read_sources
+from gradgap.parity.dotnet_side import Setup, build_program, read_sources, without_api
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
@@ -28,7 +28,7 @@ def binding(real_binding: Callable[[str], Binding]) -> Binding:
 def start(dotnet: Dotnet, binding: Binding) -> Iterator[Callable[[Setup], Ask]]:
     """Starts a process. An exception in it comes back as a string."""
     flows = {path.name: path.read_text("utf-8") for path in Path(__file__).parent.glob("*.cs")}
-    program = build_program(dotnet, binding, {**read_sources(paths.LIBRARY), **flows})
+    program = build_program(dotnet, binding, {**without_api(read_sources(paths.LIBRARY)), **flows})
     with ExitStack() as stack:
 
         def start_one(setup: Setup) -> Ask:

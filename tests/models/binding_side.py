@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gradgap import paths
-from gradgap.parity.dotnet_side import Setup, build_program, read_sources
+from gradgap.parity.dotnet_side import Setup, build_program, read_sources, without_api
 from gradgap.parity.wire import unpack
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
@@ -32,7 +32,7 @@ class Result:
 class BindingSide:
     def __init__(self, dotnet: Dotnet, binding: Binding, setup: Setup) -> None:
         runner = {"ModelRunner.cs": Path(__file__).with_name("ModelRunner.cs").read_text("utf-8")}
-        program = build_program(dotnet, binding, {**read_sources(paths.LIBRARY), **runner})
+        program = build_program(dotnet, binding, {**without_api(read_sources(paths.LIBRARY)), **runner})
         command = list(map(str, (dotnet.executable, program, native_library(), setup)))
         self._worker = Worker(
             "TensorFlow.NET", command, _SECONDS, {"TF_CPP_MIN_LOG_LEVEL": "3", **dotnet.env()}

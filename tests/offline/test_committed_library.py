@@ -8,7 +8,7 @@ from gradgap.cases import cases_for, ops_with_cases
 from gradgap.cases.steps import prepare
 from gradgap.csharp.method_index import read_methods
 from gradgap.model.results import Treatment
-from gradgap.parity.dotnet_side import read_sources
+from gradgap.parity.dotnet_side import read_sources, without_api
 from gradgap.parity.oracles import expected
 from gradgap.parity.outcome import Outcome
 from gradgap.parity.reference import forward
@@ -37,7 +37,9 @@ def one_op_cases(op):
 
 @pytest.fixture(scope="module")
 def csharp(dotnet, tmp_path_factory):
-    replacement = Replacement(dotnet, read_sources(paths.LIBRARY), tmp_path_factory.mktemp("offline"))
+    replacement = Replacement(
+        dotnet, without_api(read_sources(paths.LIBRARY)), tmp_path_factory.mktemp("offline")
+    )
     yield replacement
     replacement.worker.close()
 

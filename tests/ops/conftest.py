@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from gradgap import paths
-from gradgap.parity.dotnet_side import build_program, read_sources
+from gradgap.parity.dotnet_side import build_program, read_sources, without_api
 from gradgap.sources.native import native_library
 from gradgap.workers.worker import Worker
 
@@ -16,7 +16,9 @@ from gradgap.workers.worker import Worker
 def ask(dotnet, real_binding):
     """Our tape calls Repair(), so it has a process of its own. An exception comes back as text."""
     own = {path.name: path.read_text("utf-8") for path in Path(__file__).parent.glob("*.cs")}
-    program = build_program(dotnet, real_binding("0.150.0"), {**read_sources(paths.LIBRARY), **own})
+    program = build_program(
+        dotnet, real_binding("0.150.0"), {**without_api(read_sources(paths.LIBRARY)), **own}
+    )
 
     def start(setup):
         command = list(map(str, (dotnet.executable, program, native_library(), setup)))

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from gradgap import paths
-from gradgap.parity.dotnet_side import build_program, read_sources
+from gradgap.parity.dotnet_side import build_program, read_sources, without_api
 from gradgap.sources.binding import Binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.native import native_library
@@ -19,7 +19,7 @@ OURS, BINDINGS = "gradgap", "binding"
 
 def build(dotnet: Dotnet, binding: Binding, library: Mapping[str, str] | None = None) -> Path:
     own = {path.name: path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.cs"))}
-    return build_program(dotnet, binding, {**(library or read_sources(paths.LIBRARY)), **own})
+    return build_program(dotnet, binding, {**(library or without_api(read_sources(paths.LIBRARY))), **own})
 
 
 class DotnetSide:

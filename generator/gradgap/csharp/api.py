@@ -7,8 +7,9 @@ from gradgap.compiler.library import Compiled, Functions
 from gradgap.csharp.api_bodies import body_methods
 from gradgap.csharp.api_methods import Exposure, public_methods
 from gradgap.csharp.expressions import Target
-from gradgap.csharp.library import API_FOLDER, HEADER, support_files
+from gradgap.csharp.library import HEADER, support_files
 from gradgap.csharp.methods import Method
+from gradgap.csharp.runtime import API_FOLDER
 from gradgap.csharp.templates import render
 
 

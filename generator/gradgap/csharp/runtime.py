@@ -11,6 +11,7 @@ from gradgap.text import read_text
 CORE = ("Core",)
 WITH_TAPE = (*CORE, "Memory", "Tape", "Functions")
 ALL_LAYERS = (*WITH_TAPE, "Ops")
+API_FOLDER = "TF"  # of the generated functions
 API_LAYER = "Api"  # only a whole library has it
 _EVERY_FILE = "/**/*.cs"
 

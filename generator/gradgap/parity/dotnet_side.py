@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from gradgap import paths
-from gradgap.csharp.runtime import CORE, WITH_TAPE, project_sources, runtime_files
+from gradgap.csharp.runtime import API_FOLDER, API_LAYER, CORE, WITH_TAPE, project_sources, runtime_files
 from gradgap.errors import GradGapError
 from gradgap.parity.outcome import Outcome
 from gradgap.parity.wire import decode_outcome
@@ -36,6 +36,12 @@ def read_sources(library: Path) -> dict[str, str]:
     if not (folder / "Gradients.cs").is_file():
         raise GradGapError(f"{library} holds no generated library. `gradgap generate` writes one.")
     return project_sources(folder)
+
+
+def without_api(library: Mapping[str, str]) -> dict[str, str]:
+    """For a program that does not use `GradGap.TF`, which is a third of the C# to compile."""
+    folders = (f"{API_FOLDER}/", f"Runtime/{API_LAYER}/")
+    return {name: text for name, text in library.items() if not name.startswith(folders)}
 
 
 def build_program(dotnet: Dotnet, binding: Binding, sources: Mapping[str, str]) -> Path:
@@ -86,7 +92,9 @@ def build_runner(dotnet: Dotnet, binding: Binding, library: Mapping[str, str]) -
     defines = "".join(f"#define {symbol}\n" for symbol, is_set in symbols.items() if is_set)
     own = {name: re.sub(r"\bGradGap\b(?=\.|\n)", "GradGap.Parity", text) for name, text in runtime.items()}
     own |= {name: defines + text for name, text in runner_sources().items()}
-    return build_program(dotnet, binding, {**library, **{f"parity/{name}": own[name] for name in own}})
+    return build_program(
+        dotnet, binding, {**without_api(library), **{f"parity/{name}": own[name] for name in own}}
+    )
 
 
 class DotnetSide:

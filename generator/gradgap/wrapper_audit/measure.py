@@ -12,7 +12,7 @@ from gradgap.api_gate.sides import PythonSide, request
 from gradgap.api_gate.trial import Answer, Trial
 from gradgap.model.api_case import Marks
 from gradgap.model.wrappers import Harm
-from gradgap.parity.dotnet_side import Setup, build_program, read_sources, runner_sources
+from gradgap.parity.dotnet_side import Setup, build_program, read_sources, runner_sources, without_api
 from gradgap.parity.verdict import Failure
 from gradgap.parity.wire import unpack
 from gradgap.sources.binding import Binding
@@ -62,11 +62,7 @@ class Bench(ExitStack):
         self.enter_context(onednn.switched_off())
         own = {**runner_sources("api"), **runner_sources("wrappers")}
         del own["ApiRunner.cs"]
-        library = {
-            name: text
-            for name, text in read_sources(paths.LIBRARY).items()
-            if not name.startswith(("TF/", "Runtime/Api/"))
-        }
+        library = without_api(read_sources(paths.LIBRARY))
         runner = build_program(dotnet, binding, {**library, **{f"parity/{name}": own[name] for name in own}})
         command = [str(each) for each in (dotnet.executable, runner, native_library())]
         env = {"TF_CPP_MIN_LOG_LEVEL": "3", "DOTNET_TieredPGO": "0", **dotnet.env()}

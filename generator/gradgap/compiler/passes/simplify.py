@@ -22,7 +22,7 @@ def simplify_public(program: Program) -> Program:
 
 
 def _keep_integers(node: Node) -> Node:
-    """A choice between an integer and a fraction would make both fractions, which an integer dtype refuses."""
+    """A choice between an integer and a fraction is a fraction, which an integer dtype refuses."""
     values = node.args[0] if node.kind is Kind.CONSTANT else node
     if values is node or values.kind is not Kind.SELECT or len(_types_chosen(values)) < 2:
         return node
