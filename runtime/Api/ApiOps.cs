@@ -2,6 +2,7 @@ using System;
 using System.Linq;
 using System.Numerics;
 using Tensorflow;
+using Tensorflow.NumPy;
 using static Tensorflow.TF_DataType;
 
 namespace GradGap
@@ -9,7 +10,17 @@ namespace GradGap
     /// <summary>What the compiled functions of <see cref="TF"/> run on.</summary>
     internal static class ApiOps
     {
-        public static Tensor[] Run(string name, object[] inputs, params object[] attrs) => UserOps.Run(name, inputs, attrs);
+        public static Tensor[] Run(string name, object[] inputs, params object[] attrs)
+            => UserOps.Run(name, Binding.tf.Context.executing_eagerly() ? inputs : Array.ConvertAll(inputs, InGraph), attrs);
+
+        // The binding would make a large array an argument of the function that is being built, which a data set's map never passes.
+        static object InGraph(object input) => input switch
+        {
+            NDArray array when array.DType() != TF_STRING && ops.get_default_graph().building_function
+                => GraphOps.Constant(ops.get_default_graph(), ConstantTensors.BytesOf(array), array.shape.dims, array.DType()),
+            Tensor[] tensors => Array.ConvertAll(tensors, each => (Tensor)InGraph(each)),
+            _ => input,
+        };
 
         public static Tensor Constant(long value, TF_DataType dtype = TF_INT32) => CachedOps.Constant(value, dtype);
 

@@ -24,9 +24,11 @@ namespace GradGap
             Tensor[] Checked(Tensor[] results) => results.Length > 0
                 ? ControlFlow.RequireAlike(results, first ??= results, "The branches of cond")
                 : throw new NotSupportedException("In a graph, the branches of tf.cond must return tensors.");
+            var chosen = GraphBranches.Cond(pred, () => Checked(then()), () => Checked(otherwise()));
+            const string Refusal = "A branch in a function of the binding's cannot be differentiated. Call it eagerly or in tf.function";
             return ops.get_default_graph().building_function
-                ? Outlines(Checked(then()), Checked(otherwise()), "A branch cannot run in a function of the binding's. Call it eagerly or in tf.function")
-                : GraphBranches.Cond(pred, () => Checked(then()), () => Checked(otherwise()));
+                ? Array.ConvertAll(chosen, each => UserOps.Run("PreventGradient", new object[] { each }, "message", Refusal)[0])
+                : chosen;
         }
 
         public static Tensor[] Loop(Func<Tensor[], Tensor> cond, Func<Tensor[], Tensor[]> body, Tensor[] state, int? most)

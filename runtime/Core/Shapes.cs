@@ -9,6 +9,9 @@ namespace GradGap
     {
         bool HasFixedShape { get; }
         bool HasFixedValue { get; }
+
+        /// <summary>What every call has: -1 for a size that may vary, null for a rank that may.</summary>
+        long[] FixedDims { get; }
     }
 
     /// <summary>Dtypes and static shapes. In a graph, a size that is needed but unknown throws.</summary>
@@ -53,8 +56,12 @@ namespace GradGap
 
         public static long StaticRank(Tensor tensor) => tensor.rank is var rank and >= 0 ? rank : throw UnknownShape(tensor, "rank");
 
+        /// <summary>-1 where it is unknown. A compiled step does not come to depend on the other sizes.</summary>
+        public static long KnownSize(Tensor tensor, long axis)
+            => (tensor is IMayVary { HasFixedShape: false, FixedDims: { } dims } && dims.At(axis) >= 0 ? dims : RankedDims(tensor)).At(axis);
+
         public static long StaticSize(Tensor tensor, long axis)
-            => RankedDims(tensor).At(axis) is var size && size >= 0 ? size : throw UnknownShape(tensor, $"size of axis {axis}");
+            => KnownSize(tensor, axis) is var size && size >= 0 ? size : throw UnknownShape(tensor, $"size of axis {axis}");
 
         public static long[] StaticShape(Tensor tensor, long? start = null, long? end = null)
         {

@@ -22,8 +22,8 @@ namespace GradGap
             var rates = attrs.TryGetValue("dilations", out var given) ? (long[])given : Values.ForEach(rank, _ => 1L);
             if (rates.Length != rank || rates[0] != 1 || rates[channels] != 1 || rates.Any(rate => rate < 1))
                 return null;
-            var depth = Shapes.KnownDims(input) is { } dims && dims.Length == rank ? dims[channels] : -1;
-            var groups = rank == 5 && depth > 0 && depth % sizes[3] == 0 ? depth / sizes[3] : 1;
+            var depth = rank == 5 && input.rank == rank ? Shapes.KnownSize(input, channels) : -1;
+            var groups = depth > 0 && depth % sizes[3] == 0 ? depth / sizes[3] : 1;
             if (groups == 1 && rates.All(rate => rate == 1))
                 return null;
 

@@ -91,8 +91,8 @@ def test_it_has_pythons_value_and_two_derivatives(call, name, mode):
     assert (runs, warnings) == (int(mode == "compiled"), "")
 
 
-@pytest.mark.parametrize("name", ["cond", "while_loop", "map_fn"])
-def test_a_function_of_the_bindings_refuses_to_run_a_branch_or_a_loop(call, name):
+@pytest.mark.parametrize("name", ["while_loop", "map_fn"])
+def test_a_function_of_the_bindings_refuses_to_run_a_loop(call, name):
     reply = call("Flows.InTheBindingsFunction", name)
     assert isinstance(reply, str) and "Call it eagerly or in tf.function" in reply, reply
 
