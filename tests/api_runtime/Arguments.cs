@@ -67,4 +67,15 @@ static class Arguments
         tf.cast(3.0, tf.float32).Dispose();
         return tape.gradient(y, x);
     }
+
+    public static object Grids() => tf.meshgrid(Enumerable.Range(0, 7).Select(i => tf.range(i, i + 1 + i % 2)), indexing: "ij");
+
+    public static object SingularValues()
+    {
+        using var tape = tf.GradientTape();
+        var x = X;
+        tape.watch(x);
+        var (s, u, v) = tf.linalg.svd(x, compute_uv: false);
+        return new[] { s, tape.gradient(s, x), u, v };
+    }
 }

@@ -81,4 +81,13 @@ static class Steps
         phase = 100f;
         return All(tf.constant(2.0), tf.constant(3.0));
     }
+
+    /// <summary>A graph refuses the scalar that this gradient scatters, and the binding's wrapper then stays in that graph.</summary>
+    public static object AfterAFailedDerivative()
+    {
+        var (x, step) = (tf.constant(new[] { 1.0, 2.0 }), tf.function((Tensor q) => tf.gather_nd(q, new[] { 1 })));
+        using var tape = tf.GradientTape();
+        tape.watch(x);
+        return new object[] { step(x), step(x), step(x), tf.executing_eagerly(), tf.square(x) };
+    }
 }

@@ -62,3 +62,18 @@ def test_a_result_does_not_follow_later_writes_to_an_array(call):
 
 def test_disposing_a_result_spares_the_constants_that_a_tape_holds(call):
     assert call("Arguments.AfterADispose") == [[3, 3, 3]] * 2
+
+
+def test_a_list_of_vectors_is_spread_over_meshgrid(call):
+    grids = tf.meshgrid(*(tf.range(i, i + 1 + i % 2) for i in range(7)), indexing="ij")
+    assert call("Arguments.Grids") == [grid.numpy().tolist() for grid in grids]
+
+
+def test_singular_values_alone_come_with_nulls(call):
+    with tf.GradientTape() as tape:
+        tape.watch(X)
+        expected = tf.linalg.svd(X, compute_uv=False)
+    values, gradient, *vectors = call("Arguments.SingularValues")
+    np.testing.assert_allclose(values, expected, rtol=1e-5)
+    np.testing.assert_allclose(gradient, tape.gradient(expected, X), atol=1e-5)
+    assert vectors == [None, None]

@@ -37,3 +37,7 @@ def test_a_step_compiles_and_follows_what_it_captures(call, name, traces):
 
 def test_each_shape_of_delegate(call):
     assert call("Steps.Shapes") == [7, 4, [5, None, 2], [6, [3, 5], [5, 2]], [5, 6], [3, 2], 2]
+
+
+def test_a_derivative_that_cannot_be_built_leaves_the_thread_eager(call):
+    assert call("Steps.AfterAFailedDerivative") == [2, 2, 2, True, [1, 4]]

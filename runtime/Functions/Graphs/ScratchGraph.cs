@@ -40,8 +40,15 @@ namespace GradGap
 
         public IDisposable AsDefault()
         {
+            var wasDefault = ops.peak_default_graph() == _graph;
             _graph.as_default();
-            return new Scope(_graph.Exit);
+            return new Scope(() =>
+            {
+                // A wrapper of the binding's enters the graph again, and does not leave it when it throws.
+                do
+                    _graph.Exit();
+                while (!wasDefault && ops.peak_default_graph() == _graph);
+            });
         }
 
         public string[] NodeNames() => _graph._nodes_by_name.Keys.ToArray();

@@ -230,6 +230,7 @@ def meshgrid(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2]), d.x([3]), indexing="ji").rejects("indexing")
     yield f(d.x([2]), d.x([1]), d.x([]), d.x([2]), d.x([3]))
     yield f(d.x([2]), None, d.x([3])).rejects("x2")
+    yield f([d.x([2]), d.x([2])], [1.0, 2.0])
 
 
 @cases("bitcast")

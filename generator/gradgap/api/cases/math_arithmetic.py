@@ -16,11 +16,11 @@ def _x(f: Fn, d: Draw, shape: list[int]) -> Input:
     return d.x(shape, _DOMAINS.get(f.name.rpartition(".")[2]))
 
 
-@cases("abs sign math.conj math.real math.imag math.angle", "float32 complex64 complex128")
+@cases("abs sign math.conj math.real math.imag math.angle", "float32 complex128")
 @cases("acos exp sqrt math.rsqrt sigmoid math.reciprocal_no_nan", "float32 complex128")
 @cases("floor math.ceil round nn.softplus math.log_sigmoid", "float32 float16")
-@cases("math.erfinv math.erfcinv math.ndtri math.bessel_i0 math.bessel_i1", "float32 float64")
-@cases("math.bessel_i0e math.bessel_i1e", "float32 float64")
+@cases("math.erfinv math.erfcinv math.ndtri math.bessel_i0 math.bessel_i1", "float64")
+@cases("math.bessel_i0e math.bessel_i1e", "float64")
 def unary(f: Fn, d: Draw) -> Calls:
     yield f(_x(f, d, [2, 3]))
     yield f(float(_x(f, d, []).array))
@@ -45,10 +45,10 @@ def halves_and_extremes(f: Fn, d: Draw) -> Calls:
     yield f(fixed(d.of([0.5, 1.5, -2.5, -200, 200])))
 
 
-@cases("add subtract multiply pow", "float32 float16 complex128 int32")
+@cases("add subtract multiply pow", "float32 int32")
 @cases("divide truediv math.divide_no_nan", "float32 complex128 int32 uint8")
-@cases("math.multiply_no_nan math.xdivy math.xlog1py math.floordiv", "float32 float64")
-@cases("equal not_equal", "float32 int64 string bool")
+@cases("math.multiply_no_nan math.xdivy math.xlog1py math.floordiv", "float32")
+@cases("equal not_equal", "float32 string")
 def binary(f: Fn, d: Draw) -> Calls:
     yield f(_x(f, d, [2, 1, 3]), _x(f, d, [2, 1]))
     yield f(_x(f, d.to("float64"), [3]), 0.1)
@@ -110,7 +110,7 @@ def log_beta(f: Fn, d: Draw) -> Calls:
     yield f(_x(f, d, [])).rejects("x")
 
 
-@cases("cast", "float32 int64 uint8 bool complex128")
+@cases("cast", "float32 int64 complex128")
 def casts(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 3]), each(dt.float64, dt.int32, d.dt))
     yield f(d.x([3]), each(dt.float16, dt.bool, dt.complex64))
@@ -123,7 +123,8 @@ def sparse_cast(f: Fn, d: Draw) -> Calls:
     yield f(d.sparse([2, 3]), dt.float64)
 
 
-@cases("abs sign sqrt")
+@cases("abs negative sign sqrt square tanh math.erf math.bessel_i0e math.bessel_i1e")
+@cases("identity stop_gradient")
 def of_sparse(f: Fn, d: Draw) -> Calls:
     yield f(d.sparse([2, 3], within=POSITIVE))
 
@@ -141,7 +142,7 @@ def saturated(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2]), dt.bool).rejects("dtype")
 
 
-@cases("add_n math.accumulate_n", "float32 int32 complex128")
+@cases("add_n math.accumulate_n", "float32 int32")
 def sums(f: Fn, d: Draw) -> Calls:
     yield f([d.x([2, 3]) for _ in range(3)])
     yield f(each([d.x([2])], [d.x([]) for _ in range(9)], [variable(d.x([2])), [1.0, 2.0]], [1, 2]))

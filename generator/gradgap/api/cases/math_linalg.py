@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from gradgap.api.cases.builder import Call, Calls, Draw, Fn, Input, cases, const, dt, each, fixed
 
 _ALL = "float64 float32 complex128"
+_DOUBLES = "float64 complex128"  # where float32 takes the same path
 _NO_CONJUGATE = "Python's gradient for complex inputs lacks a conjugate"
 _PHASE = "the kernel picks each vector's phase, which the gradient takes to be free"
 
@@ -46,7 +47,7 @@ def of_a_square(f: Fn, d: Draw) -> Calls:
     yield f(each(d.x([2, 3]), d.x([2]), d.ints([2, 2], 1, 9))).rejects("input")
 
 
-@cases("linalg.cholesky linalg.logdet linalg.eigh linalg.eigvalsh", _ALL)
+@cases("linalg.cholesky linalg.logdet linalg.eigh linalg.eigvalsh", _DOUBLES)
 def of_a_definite(f: Fn, d: Draw) -> Calls:
     call = f(_definite(d, [2, 3, 3]))
     yield call.stands(_PHASE) if d.is_complex and f.name.endswith("eigh") else call
@@ -99,12 +100,7 @@ def factors(f: Fn, d: Draw) -> Calls:
     yield f(d.x([3])).rejects(_first(f))
 
 
-@cases("linalg.svd")
-def singular_values(f: Fn, d: Draw) -> Calls:
-    yield f(_regular(d, [3, 2]), compute_uv=False).not_compiled()
-
-
-@cases("linalg.solve linalg.triangular_solve", _ALL)
+@cases("linalg.solve linalg.triangular_solve", _DOUBLES)
 def solved(f: Fn, d: Draw) -> Calls:
     yield f(_regular(d, [2, 3, 3]), d.x([2, 3, 2]), adjoint=each(False, True))
     yield f(_regular(d, [2, 2]), [[0.1], [2]])
@@ -116,13 +112,13 @@ def upper(f: Fn, d: Draw) -> Calls:
     yield f(_regular(d, [3, 3]), d.x([2, 3, 1]), lower=False)
 
 
-@cases("linalg.cholesky_solve", _ALL)
+@cases("linalg.cholesky_solve", _DOUBLES)
 def with_a_factor(f: Fn, d: Draw) -> Calls:
     yield f(_regular(d, [2, 3, 3]), d.x([2, 3, 2]))
     yield f(_regular(d, [3, 3]), d.x([2, 2])).rejects("rhs")
 
 
-@cases("linalg.banded_triangular_solve", "float64 float32")
+@cases("linalg.banded_triangular_solve", "float64")
 def banded(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 4], (1, 2)), d.x([4, 2]))
     yield f(d.x([2, 2, 3], (1, 2)), d.x([2, 3, 1]), lower=False, adjoint=each(False, True))
@@ -147,7 +143,7 @@ def by_singular_values(f: Fn, d: Draw) -> Calls:
     yield f(each(d.x([3]), d.ints([2, 2], 1, 9))).rejects("a")
 
 
-@cases("linalg.lu_reconstruct linalg.lu_matrix_inverse linalg.lu_solve", "float64 float32")
+@cases("linalg.lu_reconstruct linalg.lu_matrix_inverse linalg.lu_solve", "float64")
 def from_lu(f: Fn, d: Draw) -> Calls:
     rhs = [d.x([3, 2])] if f.name.endswith("solve") else []
     yield f(_regular(d, [3, 3]), const([2, 0, 1]), *rhs)
@@ -162,7 +158,7 @@ def _diagonals(d: Draw, batch: list[int]) -> Input:
     return d.of(d.array([*batch, 3, 4]) + np.array([[0], [5], [0]]))
 
 
-@cases("linalg.tridiagonal_solve linalg.tridiagonal_matmul", _ALL)
+@cases("linalg.tridiagonal_solve linalg.tridiagonal_matmul", _DOUBLES)
 def tridiagonal(f: Fn, d: Draw) -> Calls:
     call = f(_diagonals(d, [2]), d.x([2, 4, 2]))
     yield _corrected(d, call) if f.name.endswith("solve") else call

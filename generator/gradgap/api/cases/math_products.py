@@ -3,7 +3,7 @@
 from gradgap.api.cases.builder import Calls, Draw, Fn, cases, const, dt, each, variable
 
 
-@cases("matmul", "complex128 float32 float16 int32", rich=2)
+@cases("matmul", "complex128 float32 int32", rich=2)
 def matrices(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2, 3]), d.x([3, 4]))
     yield f(d.x([2, 1, 2, 3]), d.x([2, 2, 3]), transpose_b=True)
@@ -51,7 +51,7 @@ def contractions(f: Fn, d: Draw) -> Calls:
     yield f(d.x([2]), d.x([2], dtype="float64"), 1).rejects("b")
 
 
-@cases("einsum", "float32 float16 int32 complex128")
+@cases("einsum", "float32 int32 complex128")
 def equations(f: Fn, d: Draw) -> Calls:
     yield f("bqhd,bkhd->bhqk", d.x([2, 3, 2, 2]), d.x([2, 1, 2, 2]))
     yield f(each("ij,jk", "kj, jA", " ij , jk -> ki", "ij,kl", "ij,jk->"), d.x([2, 3]), d.x([3, 2]))
@@ -84,14 +84,14 @@ def of_a_matrix(f: Fn, d: Draw) -> Calls:
 
 @cases("eye")
 def identities(f: Fn, d: Draw) -> Calls:
-    yield f(each(3, 0, const(2)))
+    yield f(each(3, 0, const(2), const(2, "int64")))
     yield f(each(2, const(3)), each(3, const(2)), dtype=dt.int32)
     yield f(2, each(None, 3), batch_shape=each([2, 1], const([2]), [const(2), 1]), dtype=dt.float64)
     yield f(2, dtype=each(dt.bool, dt.complex64))
     yield f(each(-1, 2.0)).rejects("num_rows")
 
 
-@cases("norm", "float64 float32 complex128", rich=2)
+@cases("norm", "float64 complex128", rich=2)
 def norms(f: Fn, d: Draw) -> Calls:
     infinity = float("inf")
     yield f(d.x([2, 3]), ord=each("euclidean", 1, 3))

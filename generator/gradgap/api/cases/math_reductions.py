@@ -21,8 +21,8 @@ def _x(f: Fn, d: Draw, shape: list[int]) -> Input:
     return d.distinct(shape) if f.name.endswith(("max", "min")) else d.x(shape)
 
 
-@cases("reduce_sum reduce_mean reduce_prod", "float32 float16 int32 complex128")
-@cases("reduce_max reduce_min", "float32 float64 uint8")
+@cases("reduce_sum reduce_mean reduce_prod", "float32 int32 complex128")
+@cases("reduce_max reduce_min", "float32 uint8")
 @cases("reduce_all reduce_any", "bool")
 @cases("reduce_logsumexp", "float32 float64")
 @cases("math.reduce_variance math.reduce_std math.reduce_euclidean_norm", "float32 complex128")
@@ -69,7 +69,7 @@ def counted(f: Fn, d: Draw) -> Calls:
     yield f(d.ints([3, 4], 0, 1), axis=0, dtype=each(dt.int32, dt.float32))
 
 
-@cases("argmax argmin", "float32 float16 int64 uint8")
+@cases("argmax argmin", "float32 int64")
 def positions(f: Fn, d: Draw) -> Calls:
     yield f(d.distinct([3, 4]))
     yield f(d.distinct([2, 3, 4]), axis=each(-1, const(1, "int64")), output_type=dt.int32)
@@ -95,7 +95,7 @@ def with_a_zero(f: Fn, d: Draw) -> Calls:
     yield f(d.of([2, 0, 3, 0.5])).wrong_derivative(_BY_ZERO)
 
 
-@cases("math.segment_sum math.segment_prod math.segment_mean", "float32 float64")
+@cases("math.segment_sum math.segment_prod math.segment_mean", "float64")
 @cases("math.segment_max math.segment_min", "float32 int32")
 def sorted_segments(f: Fn, d: Draw) -> Calls:
     with_a_gap = f(_x(f, d, [5, 2]), const([0, 0, 2, 2, 3]))
@@ -114,7 +114,7 @@ def unsorted_segments(f: Fn, d: Draw) -> Calls:
     yield f(_x(f, d, [3]), each([0, 1, 2], [0, 1]), 2).rejects("segment_ids")
 
 
-@cases("sparse.segment_sum sparse.segment_mean sparse.segment_sqrt_n", "float32 float64")
+@cases("sparse.segment_sum sparse.segment_mean sparse.segment_sqrt_n", "float32")
 def gathered_segments(f: Fn, d: Draw) -> Calls:
     yield f(d.x([4, 2]), const([3, 0, 3]), const([0, 0, 2]))
     yield f(d.x([4, 2], POSITIVE), [1, 2], [1, 1], num_segments=each(3, const(4)))

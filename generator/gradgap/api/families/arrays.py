@@ -49,6 +49,21 @@ function("tf.nn.depth_to_space", "tf.nn.space_to_depth", block_size=INT)
 function("tf.image.extract_patches", sizes=INTS, strides=INTS, rates=INTS, padding=choice("SAME", "VALID"))
 function("tf.unique", "tf.unique_with_counts", out_idx=DTYPE)
 
+function("tf.stop_gradient", sees=Sight.NOTHING)
+
+_PARTS = "Python maps over the parts of a sparse tensor"
+
+
+@rule("tf.identity", _PARTS, input=SPARSE, sees=Sight.NOTHING)
+def sparse_identity(input: Any) -> Any:
+    return tf.SparseTensor(input.indices, tf.identity(input.values), input.dense_shape)
+
+
+@rule("tf.stop_gradient", _PARTS, input=SPARSE, sees=Sight.NOTHING)
+def sparse_stop_gradient(input: Any) -> Any:
+    return tf.SparseTensor(input.indices, tf.stop_gradient(input.values), input.dense_shape)
+
+
 _READS_SIZES = "Python hands the sizes to NumPy, to make a small result a constant"
 
 

@@ -3,8 +3,10 @@
 from typing import Any
 
 from gradgap.api.table import absent, equivalent, function, helper, rule, shared
-from gradgap.compiler.public.lists import for_range
+from gradgap.compiler.public.arguments import loose_tensor
+from gradgap.compiler.public.lists import for_range, separately
 from gradgap.compiler.signature import INT, TENSOR, TENSORS, Sight, choice
+from gradgap.compiler.trace.symbols import is_symbol
 from gradgap.sources.tf_private import private_member, tf
 
 absent("it takes and returns IndexedSlices, which GradGap.TF has no form for", "tf.sparse.mask")
@@ -83,8 +85,9 @@ def _repeat_with_axis(data: Any, repeats: Any, axis: int, name: Any = None) -> A
 
 @rule(
     "tf.meshgrid",
-    "in C# nothing can follow *args, so the vectors have a parameter each",
-    sees=Sight.NOTHING,
+    "in C# nothing can follow *args, so the vectors have a parameter each, or come as one list",
+    x1=TENSORS | TENSOR,
+    sees=Sight.RANKS,
 )
 def meshgrid(
     x1: Any,
@@ -95,6 +98,10 @@ def meshgrid(
     indexing: str = "xy",
     name: Any = None,
 ) -> Any:
+    if is_symbol(x1) and x1.node.is_primitive("as_tensors"):
+        if all(each is None for each in (x2, x3, x4, x5)) and x1 and x1[0].shape.rank > 0:
+            return _grids(separately(x1), indexing)
+        x1 = loose_tensor(x1.node.args[0])
     vectors = [x1, x2, x3, x4, x5]
     while vectors[-1] is None:
         vectors.pop()

@@ -1,6 +1,7 @@
 """Arithmetic, casts, ranges and reductions."""
 
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -23,14 +24,15 @@ function("tf.linspace", axis=INT, sees=Sight.NOTHING)
 absent("the native library that the bindings load has no kernel for SobolSample", "tf.math.sobol_sample")
 function("tf.math.unsorted_segment_mean", "tf.math.unsorted_segment_sqrt_n", sees=Sight.NOTHING)
 function("tf.math.angle", sees=Sight.NOTHING)
-function("tf.abs", "tf.sign", "tf.sqrt")
 function("tf.cast", x=SPARSE, sees=Sight.NOTHING)
 
 
 def _sparse_overload(name: str) -> None:
+    function(f"tf.{name}")
+
     @rule(f"tf.{name}", "Python finds the sparse version by dispatch", x=SPARSE, sees=Sight.NOTHING)
     def _on_values(x: Any) -> Any:
-        return tf.SparseTensor(x.indices, getattr(tf, name)(x.values), x.dense_shape)
+        return tf.SparseTensor(x.indices, attrgetter(name)(tf)(x.values), x.dense_shape)
 
 
 def _skipping_empty_segments(name: str) -> None:
@@ -45,7 +47,7 @@ def _skipping_empty_segments(name: str) -> None:
         return tf.raw_ops.Select(condition=sizes > 0, x=result, y=tf.stop_gradient(result))
 
 
-for _name in ("abs", "sign", "sqrt"):
+for _name in "abs negative sign sqrt square tanh math.erf math.bessel_i0e math.bessel_i1e".split():
     _sparse_overload(_name)
 for _name in ("segment_max", "segment_mean", "segment_min"):
     _skipping_empty_segments(_name)

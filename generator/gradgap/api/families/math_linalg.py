@@ -29,9 +29,6 @@ _SQUARINGS, _SQUARING_ROUNDS = 4, 6
 # Higham (2005): the degree of the Padé approximant for each precision, and the norm that it is good for.
 _SINGLE, _DOUBLE = (7, 3.925724783138660), (13, 5.371920351148152)
 
-function(
-    "tf.eye", num_rows=INT | TENSOR, num_columns=INT | TENSOR, batch_shape=INTS | TENSOR, sees=Sight.NOTHING
-)
 function("tf.linalg.eigh", returns=("e", "v"))
 function("tf.linalg.lstsq", l2_regularizer=FLOAT | TENSOR, sees=Sight.RANKS)
 function("tf.linalg.pinv", sees=Sight.RANKS)
@@ -45,6 +42,27 @@ helper(
     perturb_singular=BOOL,
     sees=Sight.RANKS,
 )
+
+
+@shared(sees=Sight.NOTHING)
+def narrowed_size(size: Any) -> Any:
+    size = tf.convert_to_tensor(size)
+    return tf.cast(size, tf.int32) if size.dtype == tf.int64 else size
+
+
+@rule(
+    "tf.eye",
+    "Python's empty batch shape takes the dtype of the sizes",
+    num_rows=INT | TENSOR,
+    num_columns=INT | TENSOR,
+    batch_shape=INTS | TENSOR,
+    sees=Sight.NOTHING,
+)
+def _eye(num_rows: Any, num_columns: Any, batch_shape: Any, dtype: Any) -> Any:
+    rows, columns, batch = (
+        narrowed_size(each) if tf.is_tensor(each) else each for each in (num_rows, num_columns, batch_shape)
+    )
+    return tf.eye(rows, columns, batch, dtype)
 
 
 def _real_or_complex(name: str, matrix: Any) -> Any:
@@ -64,16 +82,10 @@ def _eigvals(tensor: Any) -> Any:
     return tf.eigvals(_real_or_complex("tensor", tensor))
 
 
-@rule(
-    "tf.linalg.svd",
-    "a method has one kind of result",
-    returns=("s", "u", "v"),
-)
+@rule("tf.linalg.svd", "a method has one kind of result, so u and v may be null", returns=("s", "u", "v"))
 def _svd(tensor: Any, full_matrices: bool, compute_uv: bool) -> Any:
     if not compute_uv:
-        raise Unsupported(
-            "it was not compiled without u and v: leave compute_uv out, and take the result's s"
-        )
+        return _singular_values(tensor), None, None
     return tf.linalg.svd(tensor, full_matrices)
 
 
