@@ -8,6 +8,8 @@ namespace GradGap
     // Python's conversions to a tensor. A tensor keeps its dtype; numbers, lists and arrays take the one that is wanted.
     internal sealed partial class Argument
     {
+        public bool HoldsTensors => TensorsDType() is not null;
+
         public Tensor AsTensor() => _value as Tensor ?? AsTensor(NaturalDType());
 
         public Tensor AsTensor(TF_DataType dtype) => TryConvert(dtype) ?? throw Mistake($"cannot be converted to {Spelt(dtype)}");

@@ -35,7 +35,7 @@ static class Arguments
         ["no items"] = () => tf.size(tf.identity(new float[0, 3])),
 
         ["ragged"] = () => tf.square(new[] { new[] { 1 }, new[] { 1, 2 } }),
-        ["null"] = () => tf.square(null),
+        ["null"] = () => tf.square((Tensor)null),
         ["a null item"] = () => tf.square(new object[] { 1, null }),
         ["a date"] = () => tf.square(DateTime.MinValue),
         ["a dictionary"] = () => tf.square(new Dictionary<int, int> { [1] = 2 }),

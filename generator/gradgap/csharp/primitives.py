@@ -97,6 +97,7 @@ FORMS = {
     "is_none": Form("{0} is null", Binds.RELATION),
     "as_tensor_like": Form("{0}.AsTensorLike({rest})"),
     "as_own_tensors": Form("{0}.AsOwnTensors()"),
+    "holds_tensors": Form("{0}.HoldsTensors"),
     "argument": Form("Argument.Of({all})"),
     "sparse_argument": Form("Argument.Of(new TF.sparse.SparseTensor({all}))"),
     "common_dtype": Form("Argument.CommonDType({all})"),

@@ -3,9 +3,11 @@
 from typing import Any
 
 from gradgap.api.table import absent, equivalent, function, helper, rule, shared
+from gradgap.compiler import ir
 from gradgap.compiler.public.arguments import loose_tensor
 from gradgap.compiler.public.lists import for_range, separately
 from gradgap.compiler.signature import INT, TENSOR, TENSORS, Sight, choice
+from gradgap.compiler.trace.paths import decide
 from gradgap.compiler.trace.symbols import is_symbol
 from gradgap.sources.tf_private import private_member, tf
 
@@ -99,9 +101,10 @@ def meshgrid(
     name: Any = None,
 ) -> Any:
     if is_symbol(x1) and x1.node.is_primitive("as_tensors"):
-        if all(each is None for each in (x2, x3, x4, x5)) and x1 and x1[0].shape.rank > 0:
+        given, is_alone = x1.node.args[0], all(each is None for each in (x2, x3, x4, x5))
+        if is_alone and decide(ir.primitive("holds_tensors", "bool", given)) and x1[0].shape.rank > 0:
             return _grids(separately(x1), indexing)
-        x1 = loose_tensor(x1.node.args[0])
+        x1 = loose_tensor(given)
     vectors = [x1, x2, x3, x4, x5]
     while vectors[-1] is None:
         vectors.pop()

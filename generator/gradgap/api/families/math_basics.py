@@ -16,6 +16,17 @@ from gradgap.sources.tf_private import tf
 
 _RANGE_DTYPES = (tf.float64, tf.float32, tf.int64, tf.int32)  # widest first
 _INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+_SPARSE_TOO = (
+    "abs",
+    "negative",
+    "sign",
+    "sqrt",
+    "square",
+    "tanh",
+    "math.erf",
+    "math.bessel_i0e",
+    "math.bessel_i1e",
+)
 _HORNER_STEPS, _HORNER_ROUNDS = 4, 8
 
 function("tf.cumsum", "tf.math.cumprod", "tf.math.cumulative_logsumexp", axis=TENSOR)
@@ -47,7 +58,7 @@ def _skipping_empty_segments(name: str) -> None:
         return tf.raw_ops.Select(condition=sizes > 0, x=result, y=tf.stop_gradient(result))
 
 
-for _name in "abs negative sign sqrt square tanh math.erf math.bessel_i0e math.bessel_i1e".split():
+for _name in _SPARSE_TOO:
     _sparse_overload(_name)
 for _name in ("segment_max", "segment_mean", "segment_min"):
     _skipping_empty_segments(_name)

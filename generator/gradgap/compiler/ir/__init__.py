@@ -71,6 +71,7 @@ PRIMITIVES = frozenset(
             "is_none",
             "as_tensor_like",
             "as_own_tensors",
+            "holds_tensors",
             "common_dtype",
             "real_dtype",
             "quotient_dtype",
