@@ -69,8 +69,8 @@ def public_methods(function: Compiled, exposure: Exposure) -> Iterator[tuple[str
     type_ = f"public static {_result_type(function.layout)}"
     for name in exposure.names:
         *modules, member = name.split(".")[1:]
-        link = f'<see href="{_PAGES}{name.replace(".", "/")}">{name}</see>'
-        docs = [f"<summary>Python's {link}.</summary>", *_docs(function, exposure)]
+        link = f'<seealso href="{_PAGES}{name.replace(".", "/")}"/>'
+        docs = [f"<summary>Python's <c>{name}</c>.</summary>", *_docs(function, exposure), link]
         *owners, own = map(identifier, first.split(".")[1:])
         body = (
             _body(function, exposure)
