@@ -373,7 +373,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.add throws where Python gives a result, as in tf.add(new[] { 1.5f, 0.75f }, 2): "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'Add' using Op<name=Add; signature=x:T, y:T -> z:T;.",
+                    + "building NodeDef 'Add'.",
                 "add",
                 "",
                 new[] { "Tensorflow.tensorflow.add" },
@@ -421,8 +421,7 @@ namespace GradGap.Analyzer
                 "tf.clip_by_global_norm throws where Python gives a result, as in "
                     + "tf.clip_by_global_norm(new Tensor[] { t_list0, t_list1 }, 1f, use_norm: use_norm) where "
                     + "t_list0 is float32 [2], t_list1 is float64 [2], use_norm is float32 []: "
-                    + "InvalidArgumentError: Input 'values' passed double expected float while building NodeDef "
-                    + "'Pack' using Op<name=Pack; signature=values:N*T -> output:T;.",
+                    + "InvalidArgumentError: Input 'values' passed double expected float while building NodeDef 'Pack'.",
                 "clip_by_global_norm",
                 "",
                 new[] { "Tensorflow.tensorflow.clip_by_global_norm" },
@@ -434,7 +433,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.clip_by_value throws where Python gives a result, as in tf.clip_by_value(t, -1, 1) "
                     + "where t is float32 [2, 3]: InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT "
-                    + "vs. DT_INT32 while building NodeDef 'Minimum' using Op<name=Minimum; signature=x:T, y:T -> z:T;.",
+                    + "vs. DT_INT32 while building NodeDef 'Minimum'.",
                 "clip_by_value",
                 "",
                 new[] { "Tensorflow.tensorflow.clip_by_value" },
@@ -504,7 +503,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.greater throws where Python gives a result, as in tf.greater(x, 0) where x is float32 "
                     + "[2, 3]: InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'Greater' using Op<name=Greater; signature=x:T, y:T ->.",
+                    + "building NodeDef 'Greater'.",
                 "greater",
                 "",
                 new[] { "Tensorflow.tensorflow.greater" },
@@ -517,7 +516,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.greater_equal throws where Python gives a result, as in tf.greater_equal(x, 0) where x "
                     + "is float32 [2, 3]: InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. "
-                    + "DT_INT32 while building NodeDef 'GreaterEqual' using Op<name=GreaterEqual; signature=x:T, y:T.",
+                    + "DT_INT32 while building NodeDef 'GreaterEqual'.",
                 "greater_equal",
                 "",
                 new[] { "Tensorflow.tensorflow.greater_equal" },
@@ -660,18 +659,6 @@ namespace GradGap.Analyzer
                 new[]
                 {
                     new Condition[] { new("pad_per_class", Test.MayBe, "true") },
-                }),
-            new(
-                GG0027,
-                "tf.image.convert_image_dtype silently gives wrong values, as in "
-                    + "tf.image.convert_image_dtype(tf.cast(tf.constant(0.5f), TF_DataType.TF_UINT8), "
-                    + "TF_DataType.TF_UINT8): result[]: Python 127, binding 0 (1 of 1 differ).",
-                "image.convert_image_dtype",
-                "",
-                new[] { "Tensorflow.tensorflow.image_internal.convert_image_dtype" },
-                new[]
-                {
-                    new Condition[] { new("dtype", Test.MayBe, "TF_UINT8") },
                 }),
             new(
                 GG0029,
@@ -874,7 +861,7 @@ namespace GradGap.Analyzer
                 "tf.image.per_image_standardization throws where Python gives a result, as in "
                     + "tf.image.per_image_standardization(image) where image is uint8 [2, 2, 1]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT64 while "
-                    + "building NodeDef 'Mul' using Op<name=Mul; signature=x:T, y:T -> z:T;.",
+                    + "building NodeDef 'Mul'.",
                 "image.per_image_standardization",
                 "",
                 new[] { "Tensorflow.tensorflow.image_internal.per_image_standardization" },
@@ -935,7 +922,7 @@ namespace GradGap.Analyzer
                 "tf.image.random_flip_left_right throws where Python gives a result, as in "
                     + "tf.image.random_flip_left_right(image) where image is float32 [2, 2, 1]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_DOUBLE while "
-                    + "building NodeDef 'Less' using Op<name=Less; signature=x:T, y:T -> z:bool;.",
+                    + "building NodeDef 'Less'.",
                 "image.random_flip_left_right",
                 "",
                 new[] { "Tensorflow.tensorflow.image_internal.random_flip_left_right" },
@@ -948,7 +935,7 @@ namespace GradGap.Analyzer
                 "tf.image.random_flip_up_down throws where Python gives a result, as in "
                     + "tf.image.random_flip_up_down(image) where image is float32 [2, 2, 1]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_DOUBLE while "
-                    + "building NodeDef 'Less' using Op<name=Less; signature=x:T, y:T -> z:bool;.",
+                    + "building NodeDef 'Less'.",
                 "image.random_flip_up_down",
                 "",
                 new[] { "Tensorflow.tensorflow.image_internal.random_flip_up_down" },
@@ -1083,7 +1070,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.image.rot90 throws where Python gives a result, as in tf.image.rot90(image) where image "
                     + "is float32 [2, 3, 2]: InvalidArgumentError: Input 'dims' passed int32 expected bool while "
-                    + "building NodeDef 'Reverse' using Op<name=Reverse; signature=tensor:T, dims:bool -> output:T;.",
+                    + "building NodeDef 'Reverse'.",
                 "image.rot90",
                 "",
                 new[] { "Tensorflow.tensorflow.image_internal.rot90" },
@@ -1097,7 +1084,7 @@ namespace GradGap.Analyzer
                     + "tf.image.sample_distorted_bounding_box(tf.constant(new[] { 20, 30, 3 }), bounding_boxes, "
                     + "seed: 0) where bounding_boxes is float32 [1, 2, 4]: InvalidArgumentError: Input "
                     + "'min_object_covered' passed double expected float while building NodeDef "
-                    + "'SampleDistortedBoundingBoxV2' using.",
+                    + "'SampleDistortedBoundingBoxV2'.",
                 "image.sample_distorted_bounding_box",
                 "",
                 new[] { "Tensorflow.tensorflow.image_internal.sample_distorted_bounding_box" },
@@ -1181,7 +1168,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.less throws where Python gives a result, as in tf.less(x, 0) where x is float32 [2, 3]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'Less' using Op<name=Less; signature=x:T, y:T -> z:bool;.",
+                    + "building NodeDef 'Less'.",
                 "less",
                 "",
                 new[] { "Tensorflow.tensorflow.less" },
@@ -1197,7 +1184,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.less_equal throws where Python gives a result, as in tf.less_equal(x, 0) where x is "
                     + "float32 [2, 3]: InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. "
-                    + "DT_INT32 while building NodeDef 'LessEqual' using Op<name=LessEqual; signature=x:T, y:T ->.",
+                    + "DT_INT32 while building NodeDef 'LessEqual'.",
                 "less_equal",
                 "",
                 new[] { "Tensorflow.tensorflow.less_equal" },
@@ -1292,8 +1279,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.linalg.l2_normalize throws where Python gives a result, as in tf.linalg.l2_normalize(x, "
                     + "axis: -1) where x is float64 [2, 3]: InvalidArgumentError: Inconsistent values for attr "
-                    + "'T' DT_DOUBLE vs. DT_FLOAT while building NodeDef 'Maximum' using Op<name=Maximum; "
-                    + "signature=x:T, y:T -> z:T;.",
+                    + "'T' DT_DOUBLE vs. DT_FLOAT while building NodeDef 'Maximum'.",
                 "linalg.l2_normalize",
                 "",
                 new[] { "Tensorflow.tensorflow.LinalgApi.l2_normalize" },
@@ -1434,7 +1420,7 @@ namespace GradGap.Analyzer
                 "tf.math.count_nonzero throws where Python gives a result, as in "
                     + "tf.math.count_nonzero(input, axis: 1) where input is string [2, 3, 2]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_STRING vs. DT_INT32 while "
-                    + "building NodeDef 'NotEqual' using Op<name=NotEqual; signature=x:T, y:T ->.",
+                    + "building NodeDef 'NotEqual'.",
                 "math.count_nonzero",
                 "",
                 new[] { "Tensorflow.tensorflow.MathApi.count_nonzero" },
@@ -1469,8 +1455,8 @@ namespace GradGap.Analyzer
             new(
                 GG0029,
                 "tf.math.imag throws where Python gives a result, as in tf.math.imag(input) where input is "
-                    + "int32 [4]: InvalidArgumentError: Value for attr 'Tout' of int32 is not in the list of "
-                    + "allowed values: float, double.",
+                    + "int32 [4]: InvalidArgumentError: Value for attr 'T' of int32 is not in the list of allowed "
+                    + "values: complex64, complex128.",
                 "math.imag",
                 "",
                 new[] { "Tensorflow.tensorflow.MathApi.imag" },
@@ -1483,7 +1469,7 @@ namespace GradGap.Analyzer
                 "tf.math.in_top_k throws where Python gives a result, as in tf.math.in_top_k(predictions, "
                     + "targets, 2) where targets is int64 [6], predictions is float32 [6, 4]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_INT64 vs. DT_INT32 while "
-                    + "building NodeDef 'InTopK' using Op<name=InTopKV2; signature=predictions:float,.",
+                    + "building NodeDef 'InTopK'.",
                 "math.in_top_k",
                 "",
                 new[] { "Tensorflow.tensorflow.MathApi.in_top_k" },
@@ -1518,7 +1504,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.maximum throws where Python gives a result, as in tf.maximum(x, 0) where x is float32 "
                     + "[2, 3]: InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'Maximum' using Op<name=Maximum; signature=x:T, y:T -> z:T;.",
+                    + "building NodeDef 'Maximum'.",
                 "maximum",
                 "",
                 new[] { "Tensorflow.tensorflow.maximum" },
@@ -1534,7 +1520,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.minimum throws where Python gives a result, as in tf.minimum(x, 0) where x is float32 "
                     + "[2, 3]: InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'Minimum' using Op<name=Minimum; signature=x:T, y:T -> z:T;.",
+                    + "building NodeDef 'Minimum'.",
                 "minimum",
                 "",
                 new[] { "Tensorflow.tensorflow.minimum" },
@@ -1547,7 +1533,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.multiply throws where Python gives a result, as in tf.multiply(new[] { 1.5f, 0.75f }, "
                     + "2): InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'Mul' using Op<name=Mul; signature=x:T, y:T -> z:T;.",
+                    + "building NodeDef 'Mul'.",
                 "multiply",
                 "",
                 new[] { "Tensorflow.tensorflow.multiply" },
@@ -1599,7 +1585,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.nn.dropout throws where Python gives a result, as in tf.nn.dropout(x, rate: 0.3f) where "
                     + "x is float64 [2, 3]: InvalidArgumentError: Inconsistent values for attr 'T' DT_DOUBLE vs. "
-                    + "DT_FLOAT while building NodeDef 'GreaterEqual' using Op<name=GreaterEqual; signature=x:T,.",
+                    + "DT_FLOAT while building NodeDef 'GreaterEqual'.",
                 "nn.dropout",
                 "",
                 new[] { "Tensorflow.tensorflow.nn_internal.dropout" },
@@ -1624,7 +1610,7 @@ namespace GradGap.Analyzer
                 "tf.nn.in_top_k throws where Python gives a result, as in tf.nn.in_top_k(predictions, "
                     + "targets, 2) where targets is int64 [6], predictions is float32 [6, 4]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_INT64 vs. DT_INT32 while "
-                    + "building NodeDef 'InTopK' using Op<name=InTopKV2; signature=predictions:float,.",
+                    + "building NodeDef 'InTopK'.",
                 "nn.in_top_k",
                 "",
                 new[] { "Tensorflow.tensorflow.nn_internal.in_top_k" },
@@ -1749,7 +1735,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.not_equal throws where Python gives a result, as in tf.not_equal(new[] { 1.5f, 0.75f }, "
                     + "2): InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'NotEqual' using Op<name=NotEqual; signature=x:T, y:T ->.",
+                    + "building NodeDef 'NotEqual'.",
                 "not_equal",
                 "",
                 new[] { "Tensorflow.tensorflow.not_equal" },
@@ -2013,7 +1999,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "tf.where throws where Python gives a result, as in tf.where(tf.constant(true), 1f, 0): "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'Select' using Op<name=Select; signature=condition:bool, t:T,.",
+                    + "building NodeDef 'Select'.",
                 "where",
                 "",
                 new[] { "Tensorflow.tensorflow.where" },
@@ -2156,7 +2142,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "operator > throws where Python gives a result, as in x > 0 where x is float32 [2, 3]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'Greater' using Op<name=Greater; signature=x:T, y:T ->.",
+                    + "building NodeDef 'Greater'.",
                 "greater",
                 "",
                 new[] { "Tensorflow.Tensor.op_GreaterThan" },
@@ -2177,7 +2163,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "operator >= throws where Python gives a result, as in x >= 0 where x is float32 [2, 3]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'GreaterEqual' using Op<name=GreaterEqual; signature=x:T, y:T.",
+                    + "building NodeDef 'GreaterEqual'.",
                 "greater_equal",
                 "",
                 new[] { "Tensorflow.Tensor.op_GreaterThanOrEqual" },
@@ -2198,7 +2184,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "operator < throws where Python gives a result, as in x < 0 where x is float32 [2, 3]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'Less' using Op<name=Less; signature=x:T, y:T -> z:bool;.",
+                    + "building NodeDef 'Less'.",
                 "less",
                 "",
                 new[] { "Tensorflow.Tensor.op_LessThan" },
@@ -2223,7 +2209,7 @@ namespace GradGap.Analyzer
                 GG0029,
                 "operator <= throws where Python gives a result, as in x <= 0 where x is float32 [2, 3]: "
                     + "InvalidArgumentError: Inconsistent values for attr 'T' DT_FLOAT vs. DT_INT32 while "
-                    + "building NodeDef 'LessEqual' using Op<name=LessEqual; signature=x:T, y:T ->.",
+                    + "building NodeDef 'LessEqual'.",
                 "less_equal",
                 "",
                 new[] { "Tensorflow.Tensor.op_LessThanOrEqual" },

@@ -69,8 +69,8 @@ def test_ops_takes_only_the_core_and_its_gradients_are_right(
 
 def test_with_tape_takes_the_whole_run_time_and_wraps_the_named_ops(generate, dotnet, real_binding, tmp_path):
     sources = generate("--ops", "Softsign,Shape", "--with-tape")
-    # The other two are libraries of their own.
-    layers = {path.parent.name for path in paths.RUNTIME.glob("*/*.csproj")} - {"Keras", "Analyzer"}
+    # Two are libraries of their own, and GradGap.TF needs every gradient.
+    layers = {path.parent.name for path in paths.RUNTIME.glob("*/*.csproj")} - {"Keras", "Analyzer", "Api"}
     wrappers = {"Ops/Ops.cs", "Ops/nn_ops.cs", "Ops/other_ops.cs"}
     assert layers == set(ALL_LAYERS) and runtime_of(sources) == runtime_files(layers).keys() | wrappers
     assert sum(sources[name].count("public static Tensor") for name in wrappers) == 2

@@ -20,14 +20,17 @@ def test_each_folder_is_a_project():
     ) == PROJECTS
 
 
-@pytest.mark.parametrize("name", PROJECTS)
-def test_it_builds_without_a_warning(dotnet, binding, feed, tmp_path, name):
+def test_they_build_without_a_warning(dotnet, binding, feed, tmp_path):
     # No option names the binding: an editor gives none, and the projects look in the cache.
     cached = tmp_path / "cache" / "gradgap" / "bindings" / binding.version
     cached.mkdir(parents=True)
-    if name == "Keras" and not binding.dll.with_name("Tensorflow.Keras.dll").is_file():
-        pytest.skip(f"needs Tensorflow.Keras.dll beside {binding.dll}")
     for assembly in binding.dll.parent.glob("*.dll"):
         (cached / assembly.name).write_bytes(assembly.read_bytes())
     runtime = projects.copy(paths.RUNTIME, feed.parent / "project" / "runtime")
-    assert projects.build(dotnet, runtime / name).is_file()
+    has_keras = binding.dll.with_name("Tensorflow.Keras.dll").is_file()
+    # A project builds the layers below it, each by itself.
+    for name in ["Keras"] * has_keras + ["Api", *PROJECTS]:
+        if (has_keras or name != "Keras") and not any((runtime / name / "bin").rglob(f"{name}.dll")):
+            assert projects.build(dotnet, runtime / name).is_file()
+    if not has_keras:
+        pytest.skip(f"needs Tensorflow.Keras.dll beside {binding.dll}")

@@ -11,81 +11,80 @@ namespace GradGap
         /// <summary>Python's <c>tf.image</c>.</summary>
         public static partial class image
         {
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_brightness">tf.image.adjust_brightness</see>.</summary>
+            /// <summary>Python's <c>tf.image.adjust_brightness</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="delta">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_brightness"/>
             public static Tensor adjust_brightness(object image, object delta)
                 => ApiCall.Run("tf.image.adjust_brightness", null,
                     call => Bodies.tf_image_adjust_brightness(call.Required("image", image),
                         call.Required("delta", delta)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_contrast">tf.image.adjust_contrast</see>.</summary>
+            /// <summary>Python's <c>tf.image.adjust_contrast</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <param name="contrast_factor">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_contrast"/>
             public static Tensor adjust_contrast(object images, object contrast_factor)
                 => ApiCall.Run("tf.image.adjust_contrast", null,
                     call => Bodies.tf_image_adjust_contrast(call.Required("images", images),
                         call.Required("contrast_factor", contrast_factor)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_gamma">tf.image.adjust_gamma</see>.</summary>
+            /// <summary>Python's <c>tf.image.adjust_gamma</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="gamma">A number or a tensor. Null stands for Python's default, 1.</param>
             /// <param name="gain">A tensor, a variable, an array or a number. Null stands for Python's default, 1.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_gamma"/>
             public static Tensor adjust_gamma(object image, object gamma = null, object gain = null)
                 => ApiCall.Run("tf.image.adjust_gamma", null,
                     call => Bodies.tf_image_adjust_gamma(call.Required("image", image), call.Required("gamma", gamma ?? 1),
                         call.Required("gain", gain ?? 1)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_hue">tf.image.adjust_hue</see>.</summary>
+            /// <summary>Python's <c>tf.image.adjust_hue</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="delta">A number or a tensor.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_hue"/>
             public static Tensor adjust_hue(object image, object delta, string name = null)
                 => ApiCall.Run("tf.image.adjust_hue", name,
                     call => Bodies.tf_image_adjust_hue(call.Required("image", image), call.Required("delta", delta)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_jpeg_quality">tf.image.adjust_jpeg_quality</see>.</summary>
+            /// <summary>Python's <c>tf.image.adjust_jpeg_quality</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="jpeg_quality">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_jpeg_quality"/>
             public static Tensor adjust_jpeg_quality(object image, object jpeg_quality, string name = null)
                 => ApiCall.Run("tf.image.adjust_jpeg_quality", name,
                     call => Bodies.tf_image_adjust_jpeg_quality(call.Required("image", image),
                         call.Required("jpeg_quality", jpeg_quality)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_saturation">tf.image.adjust_saturation</see>.</summary>
+            /// <summary>Python's <c>tf.image.adjust_saturation</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="saturation_factor">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/adjust_saturation"/>
             public static Tensor adjust_saturation(object image, object saturation_factor, string name = null)
                 => ApiCall.Run("tf.image.adjust_saturation", name,
                     call => Bodies.tf_image_adjust_saturation(call.Required("image", image),
                         call.Required("saturation_factor", saturation_factor)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/central_crop">tf.image.central_crop</see>.</summary>
+            /// <summary>Python's <c>tf.image.central_crop</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="central_fraction">A number or a tensor.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/central_crop"/>
             public static Tensor central_crop(object image, object central_fraction)
                 => ApiCall.Run("tf.image.central_crop", null,
                     call => Bodies.tf_image_central_crop(call.Required("image", image),
                         call.Required("central_fraction", central_fraction)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/combined_non_max_suppression">tf.image.combined_non_max_suppression</see>.</summary>
+            /// <summary>Python's <c>tf.image.combined_non_max_suppression</c>.</summary>
             /// <param name="boxes">A tensor, a variable, an array or a number.</param>
             /// <param name="scores">A tensor, a variable, an array or a number.</param>
             /// <param name="max_output_size_per_class">A tensor, a variable, an array or a number.</param>
@@ -99,6 +98,8 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>nmsed_boxes</c>, a tensor; <c>nmsed_scores</c>, a tensor; <c>nmsed_classes</c>, a tensor;
             /// <c>valid_detections</c>, a tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/combined_non_max_suppression"/>
             public static (Tensor nmsed_boxes, Tensor nmsed_scores, Tensor nmsed_classes,
                 Tensor valid_detections) combined_non_max_suppression(object boxes, object scores,
                 object max_output_size_per_class, object max_total_size, object iou_threshold = null,
@@ -113,21 +114,20 @@ namespace GradGap
                 return (results[0], results[1], results[2], results[3]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/convert_image_dtype">tf.image.convert_image_dtype</see>.</summary>
+            /// <summary>Python's <c>tf.image.convert_image_dtype</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="saturate">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/convert_image_dtype"/>
             public static Tensor convert_image_dtype(object image, TF_DataType dtype, bool saturate = false,
                 string name = null)
                 => ApiCall.Run("tf.image.convert_image_dtype", name,
                     call => Bodies.tf_image_convert_image_dtype(call.Required("image", image), call.Plain("dtype", dtype),
                         call.Plain("saturate", saturate)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/crop_and_resize">tf.image.crop_and_resize</see>.</summary>
+            /// <summary>Python's <c>tf.image.crop_and_resize</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="boxes">A tensor, a variable, an array or a number.</param>
             /// <param name="box_indices">A tensor, a variable, an array or a number.</param>
@@ -136,6 +136,7 @@ namespace GradGap
             /// <param name="extrapolation_value">A number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/crop_and_resize"/>
             public static Tensor crop_and_resize(object image, object boxes, object box_indices, object crop_size,
                 string method = "bilinear", double extrapolation_value = 0.0, string name = null)
                 => ApiCall.Run("tf.image.crop_and_resize", name,
@@ -143,14 +144,14 @@ namespace GradGap
                         call.Required("box_indices", box_indices), call.Required("crop_size", crop_size),
                         call.Plain("method", method), call.Plain("extrapolation_value", extrapolation_value)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/crop_to_bounding_box">tf.image.crop_to_bounding_box</see>.</summary>
+            /// <summary>Python's <c>tf.image.crop_to_bounding_box</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="offset_height">A tensor, a variable, an array or a number.</param>
             /// <param name="offset_width">A tensor, a variable, an array or a number.</param>
             /// <param name="target_height">A tensor, a variable, an array or a number.</param>
             /// <param name="target_width">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/crop_to_bounding_box"/>
             public static Tensor crop_to_bounding_box(object image, object offset_height, object offset_width,
                 object target_height, object target_width)
                 => ApiCall.Run("tf.image.crop_to_bounding_box", null,
@@ -158,8 +159,7 @@ namespace GradGap
                         call.Required("offset_height", offset_height), call.Required("offset_width", offset_width),
                         call.Required("target_height", target_height), call.Required("target_width", target_width)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_and_crop_jpeg">tf.image.decode_and_crop_jpeg</see>.</summary>
+            /// <summary>Python's <c>tf.image.decode_and_crop_jpeg</c>.</summary>
             /// <param name="contents">A tensor, a variable, an array or a number.</param>
             /// <param name="crop_window">A tensor, a variable, an array or a number.</param>
             /// <param name="channels">An integer.</param>
@@ -171,6 +171,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op DecodeAndCropJpeg.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_and_crop_jpeg"/>
             public static Tensor decode_and_crop_jpeg(object contents, object crop_window, long channels = 0,
                 long ratio = 1, bool fancy_upscaling = true, bool try_recover_truncated = false,
                 double acceptable_fraction = 1, string dct_method = "", string name = null)
@@ -181,36 +182,36 @@ namespace GradGap
                         call.Plain("try_recover_truncated", try_recover_truncated),
                         call.Plain("acceptable_fraction", acceptable_fraction), call.Plain("dct_method", dct_method)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_bmp">tf.image.decode_bmp</see>.</summary>
+            /// <summary>Python's <c>tf.image.decode_bmp</c>.</summary>
             /// <param name="contents">A tensor, a variable, an array or a number.</param>
             /// <param name="channels">An integer.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op DecodeBmp.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_bmp"/>
             public static Tensor decode_bmp(object contents, long channels = 0, string name = null)
                 => ApiCall.Run("tf.image.decode_bmp", name,
                     call => Bodies.tf_image_decode_bmp(call.Required("contents", contents),
                         call.Plain("channels", channels)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_gif">tf.image.decode_gif</see>.</summary>
+            /// <summary>Python's <c>tf.image.decode_gif</c>.</summary>
             /// <param name="contents">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op DecodeGif.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_gif"/>
             public static Tensor decode_gif(object contents, string name = null)
                 => ApiCall.Run("tf.image.decode_gif", name,
                     call => Bodies.tf_image_decode_gif(call.Required("contents", contents)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_image">tf.image.decode_image</see>.</summary>
+            /// <summary>Python's <c>tf.image.decode_image</c>.</summary>
             /// <param name="contents">A tensor, a variable, an array or a number.</param>
             /// <param name="channels">An integer or null.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="expand_animations">A flag.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_image"/>
             public static Tensor decode_image(object contents, long? channels = null, TF_DataType dtype = TF_UINT8,
                 string name = null, bool expand_animations = true)
                 => ApiCall.Run("tf.image.decode_image", name,
@@ -218,8 +219,7 @@ namespace GradGap
                         call.Optional("channels", channels), call.Plain("dtype", dtype),
                         call.Plain("expand_animations", expand_animations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_jpeg">tf.image.decode_jpeg</see>.</summary>
+            /// <summary>Python's <c>tf.image.decode_jpeg</c>.</summary>
             /// <param name="contents">A tensor, a variable, an array or a number.</param>
             /// <param name="channels">An integer.</param>
             /// <param name="ratio">An integer.</param>
@@ -230,6 +230,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op DecodeJpeg.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_jpeg"/>
             public static Tensor decode_jpeg(object contents, long channels = 0, long ratio = 1,
                 bool fancy_upscaling = true, bool try_recover_truncated = false, double acceptable_fraction = 1,
                 string dct_method = "", string name = null)
@@ -240,34 +241,33 @@ namespace GradGap
                         call.Plain("try_recover_truncated", try_recover_truncated),
                         call.Plain("acceptable_fraction", acceptable_fraction), call.Plain("dct_method", dct_method)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_png">tf.image.decode_png</see>.</summary>
+            /// <summary>Python's <c>tf.image.decode_png</c>.</summary>
             /// <param name="contents">A tensor, a variable, an array or a number.</param>
             /// <param name="channels">An integer.</param>
             /// <param name="dtype">A dtype. It is one of uint8, uint16.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op DecodePng.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/decode_png"/>
             public static Tensor decode_png(object contents, long channels = 0, TF_DataType dtype = TF_UINT8,
                 string name = null)
                 => ApiCall.Run("tf.image.decode_png", name,
                     call => Bodies.tf_image_decode_png(call.Required("contents", contents),
                         call.Plain("channels", channels), call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/draw_bounding_boxes">tf.image.draw_bounding_boxes</see>.</summary>
+            /// <summary>Python's <c>tf.image.draw_bounding_boxes</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <param name="boxes">A tensor, a variable, an array or a number.</param>
             /// <param name="colors">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/draw_bounding_boxes"/>
             public static Tensor draw_bounding_boxes(object images, object boxes, object colors, string name = null)
                 => ApiCall.Run("tf.image.draw_bounding_boxes", name,
                     call => Bodies.tf_image_draw_bounding_boxes(call.Required("images", images),
                         call.Required("boxes", boxes), call.Optional("colors", colors)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/encode_jpeg">tf.image.encode_jpeg</see>.</summary>
+            /// <summary>Python's <c>tf.image.encode_jpeg</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="format">A string. It is one of , grayscale, rgb.</param>
             /// <param name="quality">An integer.</param>
@@ -281,6 +281,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op EncodeJpeg.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/encode_jpeg"/>
             public static Tensor encode_jpeg(object image, string format = "", long quality = 95, bool progressive = false,
                 bool optimize_size = false, bool chroma_downsampling = true, string density_unit = "in",
                 long x_density = 300, long y_density = 300, string xmp_metadata = "", string name = null)
@@ -291,19 +292,18 @@ namespace GradGap
                         call.Plain("density_unit", density_unit), call.Plain("x_density", x_density),
                         call.Plain("y_density", y_density), call.Plain("xmp_metadata", xmp_metadata)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/encode_png">tf.image.encode_png</see>.</summary>
+            /// <summary>Python's <c>tf.image.encode_png</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="compression">An integer.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/encode_png"/>
             public static Tensor encode_png(object image, long compression = -1, string name = null)
                 => ApiCall.Run("tf.image.encode_png", name,
                     call => Bodies.tf_image_encode_png(call.Required("image", image),
                         call.Plain("compression", compression)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/extract_glimpse">tf.image.extract_glimpse</see>.</summary>
+            /// <summary>Python's <c>tf.image.extract_glimpse</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="size">A tensor, a variable, an array or a number.</param>
             /// <param name="offsets">A tensor, a variable, an array or a number.</param>
@@ -312,6 +312,7 @@ namespace GradGap
             /// <param name="noise">A string.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/extract_glimpse"/>
             public static Tensor extract_glimpse(object input, object size, object offsets, bool centered = true,
                 bool normalized = true, string noise = "uniform", string name = null)
                 => ApiCall.Run("tf.image.extract_glimpse", name,
@@ -319,20 +320,19 @@ namespace GradGap
                         call.Required("offsets", offsets), call.Plain("centered", centered),
                         call.Plain("normalized", normalized), call.Plain("noise", noise)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/extract_jpeg_shape">tf.image.extract_jpeg_shape</see>.</summary>
+            /// <summary>Python's <c>tf.image.extract_jpeg_shape</c>.</summary>
             /// <param name="contents">A tensor, a variable, an array or a number.</param>
             /// <param name="output_type">A dtype. It is one of int32, int64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op ExtractJpegShape.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/extract_jpeg_shape"/>
             public static Tensor extract_jpeg_shape(object contents, TF_DataType output_type = TF_INT32, string name = null)
                 => ApiCall.Run("tf.image.extract_jpeg_shape", name,
                     call => Bodies.tf_image_extract_jpeg_shape(call.Required("contents", contents),
                         call.Plain("output_type", output_type)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/extract_patches">tf.image.extract_patches</see>.</summary>
+            /// <summary>Python's <c>tf.image.extract_patches</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <param name="sizes">A list of integers.</param>
             /// <param name="strides">A list of integers.</param>
@@ -340,52 +340,53 @@ namespace GradGap
             /// <param name="padding">"SAME" or "VALID".</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/extract_patches"/>
             public static Tensor extract_patches(object images, object sizes, object strides, object rates, string padding,
                 string name = null)
                 => ApiCall.Run("tf.image.extract_patches", name,
                     call => Bodies.tf_image_extract_patches(call.Required("images", images), call.Required("sizes", sizes),
                         call.Required("strides", strides), call.Required("rates", rates), call.Plain("padding", padding)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/flip_left_right">tf.image.flip_left_right</see>.</summary>
+            /// <summary>Python's <c>tf.image.flip_left_right</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/flip_left_right"/>
             public static Tensor flip_left_right(object image)
                 => ApiCall.Run("tf.image.flip_left_right", null,
                     call => Bodies.tf_image_flip_left_right(call.Required("image", image)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/flip_up_down">tf.image.flip_up_down</see>.</summary>
+            /// <summary>Python's <c>tf.image.flip_up_down</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/flip_up_down"/>
             public static Tensor flip_up_down(object image)
                 => ApiCall.Run("tf.image.flip_up_down", null,
                     call => Bodies.tf_image_flip_up_down(call.Required("image", image)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/grayscale_to_rgb">tf.image.grayscale_to_rgb</see>.</summary>
+            /// <summary>Python's <c>tf.image.grayscale_to_rgb</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/grayscale_to_rgb"/>
             public static Tensor grayscale_to_rgb(object images, string name = null)
                 => ApiCall.Run("tf.image.grayscale_to_rgb", name,
                     call => Bodies.tf_image_grayscale_to_rgb(call.Required("images", images)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/hsv_to_rgb">tf.image.hsv_to_rgb</see>.</summary>
+            /// <summary>Python's <c>tf.image.hsv_to_rgb</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op HSVToRGB.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/hsv_to_rgb"/>
             public static Tensor hsv_to_rgb(object images, string name = null)
                 => ApiCall.Run("tf.image.hsv_to_rgb", name,
                     call => Bodies.tf_image_hsv_to_rgb(call.Required("images", images)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/image_gradients">tf.image.image_gradients</see>.</summary>
+            /// <summary>Python's <c>tf.image.image_gradients</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <returns><c>dy</c>, a tensor; <c>dx</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/image_gradients"/>
             public static (Tensor dy, Tensor dx) image_gradients(object image)
             {
                 var results = ApiCall.Run("tf.image.image_gradients", null,
@@ -393,17 +394,16 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/is_jpeg">tf.image.is_jpeg</see>.</summary>
+            /// <summary>Python's <c>tf.image.is_jpeg</c>.</summary>
             /// <param name="contents">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/is_jpeg"/>
             public static Tensor is_jpeg(object contents, string name = null)
                 => ApiCall.Run("tf.image.is_jpeg", name,
                     call => Bodies.tf_image_is_jpeg(call.Required("contents", contents)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/non_max_suppression">tf.image.non_max_suppression</see>.</summary>
+            /// <summary>Python's <c>tf.image.non_max_suppression</c>.</summary>
             /// <param name="boxes">A tensor, a variable, an array or a number.</param>
             /// <param name="scores">A tensor, a variable, an array or a number.</param>
             /// <param name="max_output_size">A tensor, a variable, an array or a number.</param>
@@ -413,6 +413,7 @@ namespace GradGap
             /// double.NegativeInfinity.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/non_max_suppression"/>
             public static Tensor non_max_suppression(object boxes, object scores, object max_output_size,
                 object iou_threshold = null, object score_threshold = null, string name = null)
                 => ApiCall.Run("tf.image.non_max_suppression", name,
@@ -421,8 +422,7 @@ namespace GradGap
                         call.Required("iou_threshold", iou_threshold ?? 0.5),
                         call.Required("score_threshold", score_threshold ?? double.NegativeInfinity)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/non_max_suppression_overlaps">tf.image.non_max_suppression_overlaps</see>.</summary>
+            /// <summary>Python's <c>tf.image.non_max_suppression_overlaps</c>.</summary>
             /// <param name="overlaps">A tensor, a variable, an array or a number.</param>
             /// <param name="scores">A tensor, a variable, an array or a number.</param>
             /// <param name="max_output_size">A tensor, a variable, an array or a number.</param>
@@ -432,6 +432,8 @@ namespace GradGap
             /// double.NegativeInfinity.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/non_max_suppression_overlaps"/>
             public static Tensor non_max_suppression_overlaps(object overlaps, object scores, object max_output_size,
                 object overlap_threshold = null, object score_threshold = null, string name = null)
                 => ApiCall.Run("tf.image.non_max_suppression_overlaps", name,
@@ -440,8 +442,7 @@ namespace GradGap
                         call.Required("overlap_threshold", overlap_threshold ?? 0.5),
                         call.Required("score_threshold", score_threshold ?? double.NegativeInfinity)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/non_max_suppression_with_scores">tf.image.non_max_suppression_with_scores</see>.</summary>
+            /// <summary>Python's <c>tf.image.non_max_suppression_with_scores</c>.</summary>
             /// <param name="boxes">A tensor, a variable, an array or a number.</param>
             /// <param name="scores">A tensor, a variable, an array or a number.</param>
             /// <param name="max_output_size">A tensor, a variable, an array or a number.</param>
@@ -453,6 +454,8 @@ namespace GradGap
             /// 0.0.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>selected_indices</c>, a tensor; <c>selected_scores</c>, a tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/non_max_suppression_with_scores"/>
             public static (Tensor selected_indices, Tensor selected_scores) non_max_suppression_with_scores(object boxes,
                 object scores, object max_output_size, object iou_threshold = null, object score_threshold = null,
                 object soft_nms_sigma = null, string name = null)
@@ -466,14 +469,14 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/pad_to_bounding_box">tf.image.pad_to_bounding_box</see>.</summary>
+            /// <summary>Python's <c>tf.image.pad_to_bounding_box</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="offset_height">A tensor, a variable, an array or a number.</param>
             /// <param name="offset_width">A tensor, a variable, an array or a number.</param>
             /// <param name="target_height">A tensor, a variable, an array or a number.</param>
             /// <param name="target_width">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/pad_to_bounding_box"/>
             public static Tensor pad_to_bounding_box(object image, object offset_height, object offset_width,
                 object target_height, object target_width)
                 => ApiCall.Run("tf.image.pad_to_bounding_box", null,
@@ -481,99 +484,99 @@ namespace GradGap
                         call.Required("offset_height", offset_height), call.Required("offset_width", offset_width),
                         call.Required("target_height", target_height), call.Required("target_width", target_width)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/per_image_standardization">tf.image.per_image_standardization</see>.</summary>
+            /// <summary>Python's <c>tf.image.per_image_standardization</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/per_image_standardization"/>
             public static Tensor per_image_standardization(object image)
                 => ApiCall.Run("tf.image.per_image_standardization", null,
                     call => Bodies.tf_image_per_image_standardization(call.Required("image", image)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/psnr">tf.image.psnr</see>.</summary>
+            /// <summary>Python's <c>tf.image.psnr</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number.</param>
             /// <param name="b">A tensor, a variable, an array or a number.</param>
             /// <param name="max_val">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/psnr"/>
             public static Tensor psnr(object a, object b, object max_val, string name = null)
                 => ApiCall.Run("tf.image.psnr", name,
                     call => Bodies.tf_image_psnr(call.Required("a", a), call.Required("b", b),
                         call.Required("max_val", max_val)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_brightness">tf.image.random_brightness</see>.</summary>
+            /// <summary>Python's <c>tf.image.random_brightness</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="max_delta">A number.</param>
             /// <param name="seed">An integer or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_brightness"/>
             public static Tensor random_brightness(object image, double max_delta, long? seed = null)
                 => ApiCall.Run("tf.image.random_brightness", null,
                     call => Bodies.tf_image_random_brightness(call.Required("image", image),
                         call.Plain("max_delta", max_delta), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_contrast">tf.image.random_contrast</see>.</summary>
+            /// <summary>Python's <c>tf.image.random_contrast</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="lower">A number.</param>
             /// <param name="upper">A number.</param>
             /// <param name="seed">An integer or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_contrast"/>
             public static Tensor random_contrast(object image, double lower, double upper, long? seed = null)
                 => ApiCall.Run("tf.image.random_contrast", null,
                     call => Bodies.tf_image_random_contrast(call.Required("image", image), call.Plain("lower", lower),
                         call.Plain("upper", upper), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_crop">tf.image.random_crop</see>.</summary>
+            /// <summary>Python's <c>tf.image.random_crop</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="size">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_crop"/>
             public static Tensor random_crop(object value, object size, long? seed = null, string name = null)
                 => ApiCall.Run("tf.image.random_crop", name,
                     call => Bodies.tf_image_random_crop(call.Required("value", value), call.Required("size", size),
                         call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_flip_left_right">tf.image.random_flip_left_right</see>.</summary>
+            /// <summary>Python's <c>tf.image.random_flip_left_right</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">An integer or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_flip_left_right"/>
             public static Tensor random_flip_left_right(object image, long? seed = null)
                 => ApiCall.Run("tf.image.random_flip_left_right", null,
                     call => Bodies.tf_image_random_flip_left_right(call.Required("image", image),
                         call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_flip_up_down">tf.image.random_flip_up_down</see>.</summary>
+            /// <summary>Python's <c>tf.image.random_flip_up_down</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">An integer or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_flip_up_down"/>
             public static Tensor random_flip_up_down(object image, long? seed = null)
                 => ApiCall.Run("tf.image.random_flip_up_down", null,
                     call => Bodies.tf_image_random_flip_up_down(call.Required("image", image),
                         call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_hue">tf.image.random_hue</see>.</summary>
+            /// <summary>Python's <c>tf.image.random_hue</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="max_delta">A number.</param>
             /// <param name="seed">An integer or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_hue"/>
             public static Tensor random_hue(object image, double max_delta, long? seed = null)
                 => ApiCall.Run("tf.image.random_hue", null,
                     call => Bodies.tf_image_random_hue(call.Required("image", image), call.Plain("max_delta", max_delta),
                         call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_jpeg_quality">tf.image.random_jpeg_quality</see>.</summary>
+            /// <summary>Python's <c>tf.image.random_jpeg_quality</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="min_jpeg_quality">An integer.</param>
             /// <param name="max_jpeg_quality">An integer.</param>
             /// <param name="seed">An integer or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_jpeg_quality"/>
             public static Tensor random_jpeg_quality(object image, long min_jpeg_quality, long max_jpeg_quality,
                 long? seed = null)
                 => ApiCall.Run("tf.image.random_jpeg_quality", null,
@@ -581,20 +584,19 @@ namespace GradGap
                         call.Plain("min_jpeg_quality", min_jpeg_quality), call.Plain("max_jpeg_quality", max_jpeg_quality),
                         call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_saturation">tf.image.random_saturation</see>.</summary>
+            /// <summary>Python's <c>tf.image.random_saturation</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="lower">A number.</param>
             /// <param name="upper">A number.</param>
             /// <param name="seed">An integer or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/random_saturation"/>
             public static Tensor random_saturation(object image, double lower, double upper, long? seed = null)
                 => ApiCall.Run("tf.image.random_saturation", null,
                     call => Bodies.tf_image_random_saturation(call.Required("image", image), call.Plain("lower", lower),
                         call.Plain("upper", upper), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/resize">tf.image.resize</see>.</summary>
+            /// <summary>Python's <c>tf.image.resize</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <param name="size">A tensor, a variable, an array or a number.</param>
             /// <param name="method">"bilinear", "nearest", "bicubic", "area", "lanczos3", "lanczos5", "gaussian" or
@@ -603,6 +605,7 @@ namespace GradGap
             /// <param name="antialias">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/resize"/>
             public static Tensor resize(object images, object size, string method = "bilinear",
                 bool preserve_aspect_ratio = false, bool antialias = false, string name = null)
                 => ApiCall.Run("tf.image.resize", name,
@@ -610,25 +613,25 @@ namespace GradGap
                         call.Plain("method", method), call.Plain("preserve_aspect_ratio", preserve_aspect_ratio),
                         call.Plain("antialias", antialias)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/resize_with_crop_or_pad">tf.image.resize_with_crop_or_pad</see>.</summary>
+            /// <summary>Python's <c>tf.image.resize_with_crop_or_pad</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="target_height">A tensor, a variable, an array or a number.</param>
             /// <param name="target_width">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/resize_with_crop_or_pad"/>
             public static Tensor resize_with_crop_or_pad(object image, object target_height, object target_width)
                 => ApiCall.Run("tf.image.resize_with_crop_or_pad", null,
                     call => Bodies.tf_image_resize_with_crop_or_pad(call.Required("image", image),
                         call.Required("target_height", target_height), call.Required("target_width", target_width)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/resize_with_pad">tf.image.resize_with_pad</see>.</summary>
+            /// <summary>Python's <c>tf.image.resize_with_pad</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="target_height">A tensor, a variable, an array or a number.</param>
             /// <param name="target_width">A tensor, a variable, an array or a number.</param>
             /// <param name="method">A string.</param>
             /// <param name="antialias">A flag.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/resize_with_pad"/>
             public static Tensor resize_with_pad(object image, object target_height, object target_width,
                 string method = "bilinear", bool antialias = false)
                 => ApiCall.Run("tf.image.resize_with_pad", null,
@@ -636,54 +639,53 @@ namespace GradGap
                         call.Required("target_height", target_height), call.Required("target_width", target_width),
                         call.Plain("method", method), call.Plain("antialias", antialias)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/rgb_to_grayscale">tf.image.rgb_to_grayscale</see>.</summary>
+            /// <summary>Python's <c>tf.image.rgb_to_grayscale</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/rgb_to_grayscale"/>
             public static Tensor rgb_to_grayscale(object images, string name = null)
                 => ApiCall.Run("tf.image.rgb_to_grayscale", name,
                     call => Bodies.tf_image_rgb_to_grayscale(call.Required("images", images)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/rgb_to_hsv">tf.image.rgb_to_hsv</see>.</summary>
+            /// <summary>Python's <c>tf.image.rgb_to_hsv</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op RGBToHSV.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/rgb_to_hsv"/>
             public static Tensor rgb_to_hsv(object images, string name = null)
                 => ApiCall.Run("tf.image.rgb_to_hsv", name,
                     call => Bodies.tf_image_rgb_to_hsv(call.Required("images", images)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/rgb_to_yiq">tf.image.rgb_to_yiq</see>.</summary>
+            /// <summary>Python's <c>tf.image.rgb_to_yiq</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/rgb_to_yiq"/>
             public static Tensor rgb_to_yiq(object images)
                 => ApiCall.Run("tf.image.rgb_to_yiq", null,
                     call => Bodies.tf_image_rgb_to_yiq(call.Required("images", images)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/rgb_to_yuv">tf.image.rgb_to_yuv</see>.</summary>
+            /// <summary>Python's <c>tf.image.rgb_to_yuv</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/rgb_to_yuv"/>
             public static Tensor rgb_to_yuv(object images)
                 => ApiCall.Run("tf.image.rgb_to_yuv", null,
                     call => Bodies.tf_image_rgb_to_yuv(call.Required("images", images)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/rot90">tf.image.rot90</see>.</summary>
+            /// <summary>Python's <c>tf.image.rot90</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="k">An integer or a tensor. Null stands for Python's default, 1.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/rot90"/>
             public static Tensor rot90(object image, object k = null, string name = null)
                 => ApiCall.Run("tf.image.rot90", name,
                     call => Bodies.tf_image_rot90(call.Required("image", image), call.Required("k", k ?? 1)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/sample_distorted_bounding_box">tf.image.sample_distorted_bounding_box</see>.</summary>
+            /// <summary>Python's <c>tf.image.sample_distorted_bounding_box</c>.</summary>
             /// <param name="image_size">A tensor, a variable, an array or a number.</param>
             /// <param name="bounding_boxes">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">An integer.</param>
@@ -695,6 +697,8 @@ namespace GradGap
             /// <param name="use_image_if_no_bounding_boxes">A flag or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>begin</c>, a tensor; <c>size</c>, a tensor; <c>bboxes</c>, a tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/sample_distorted_bounding_box"/>
             public static (Tensor begin, Tensor size, Tensor bboxes) sample_distorted_bounding_box(object image_size,
                 object bounding_boxes, long seed = 0, object min_object_covered = null, object aspect_ratio_range = null,
                 object area_range = null, long? max_attempts = null, bool? use_image_if_no_bounding_boxes = null,
@@ -710,16 +714,15 @@ namespace GradGap
                 return (results[0], results[1], results[2]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/sobel_edges">tf.image.sobel_edges</see>.</summary>
+            /// <summary>Python's <c>tf.image.sobel_edges</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/sobel_edges"/>
             public static Tensor sobel_edges(object image)
                 => ApiCall.Run("tf.image.sobel_edges", null,
                     call => Bodies.tf_image_sobel_edges(call.Required("image", image)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/ssim">tf.image.ssim</see>.</summary>
+            /// <summary>Python's <c>tf.image.ssim</c>.</summary>
             /// <param name="img1">A tensor, a variable, an array or a number.</param>
             /// <param name="img2">A tensor, a variable, an array or a number.</param>
             /// <param name="max_val">A tensor, a variable, an array or a number.</param>
@@ -729,6 +732,7 @@ namespace GradGap
             /// <param name="k2">A number.</param>
             /// <param name="return_index_map">A flag.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/ssim"/>
             public static Tensor ssim(object img1, object img2, object max_val, long filter_size = 11,
                 double filter_sigma = 1.5, double k1 = 0.01, double k2 = 0.03, bool return_index_map = false)
                 => ApiCall.Run("tf.image.ssim", null,
@@ -737,8 +741,7 @@ namespace GradGap
                         call.Plain("filter_sigma", filter_sigma), call.Plain("k1", k1), call.Plain("k2", k2),
                         call.Plain("return_index_map", return_index_map)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/ssim_multiscale">tf.image.ssim_multiscale</see>.</summary>
+            /// <summary>Python's <c>tf.image.ssim_multiscale</c>.</summary>
             /// <param name="img1">A tensor, a variable, an array or a number.</param>
             /// <param name="img2">A tensor, a variable, an array or a number.</param>
             /// <param name="max_val">A tensor, a variable, an array or a number.</param>
@@ -749,6 +752,7 @@ namespace GradGap
             /// <param name="k1">A number.</param>
             /// <param name="k2">A number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/ssim_multiscale"/>
             public static Tensor ssim_multiscale(object img1, object img2, object max_val, object power_factors = null,
                 long filter_size = 11, double filter_sigma = 1.5, double k1 = 0.01, double k2 = 0.03)
                 => ApiCall.Run("tf.image.ssim_multiscale", null,
@@ -758,79 +762,82 @@ namespace GradGap
                         call.Plain("filter_size", filter_size), call.Plain("filter_sigma", filter_sigma),
                         call.Plain("k1", k1), call.Plain("k2", k2)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_brightness">tf.image.stateless_random_brightness</see>.</summary>
+            /// <summary>Python's <c>tf.image.stateless_random_brightness</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="max_delta">A number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_brightness"/>
             public static Tensor stateless_random_brightness(object image, double max_delta, object seed)
                 => ApiCall.Run("tf.image.stateless_random_brightness", null,
                     call => Bodies.tf_image_stateless_random_brightness(call.Required("image", image),
                         call.Plain("max_delta", max_delta), call.Required("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_contrast">tf.image.stateless_random_contrast</see>.</summary>
+            /// <summary>Python's <c>tf.image.stateless_random_contrast</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="lower">A number.</param>
             /// <param name="upper">A number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_contrast"/>
             public static Tensor stateless_random_contrast(object image, double lower, double upper, object seed)
                 => ApiCall.Run("tf.image.stateless_random_contrast", null,
                     call => Bodies.tf_image_stateless_random_contrast(call.Required("image", image),
                         call.Plain("lower", lower), call.Plain("upper", upper), call.Required("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_crop">tf.image.stateless_random_crop</see>.</summary>
+            /// <summary>Python's <c>tf.image.stateless_random_crop</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="size">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_crop"/>
             public static Tensor stateless_random_crop(object value, object size, object seed, string name = null)
                 => ApiCall.Run("tf.image.stateless_random_crop", name,
                     call => Bodies.tf_image_stateless_random_crop(call.Required("value", value),
                         call.Required("size", size), call.Required("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_flip_left_right">tf.image.stateless_random_flip_left_right</see>.</summary>
+            /// <summary>Python's <c>tf.image.stateless_random_flip_left_right</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_flip_left_right"/>
             public static Tensor stateless_random_flip_left_right(object image, object seed)
                 => ApiCall.Run("tf.image.stateless_random_flip_left_right", null,
                     call => Bodies.tf_image_stateless_random_flip_left_right(call.Required("image", image),
                         call.Required("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_flip_up_down">tf.image.stateless_random_flip_up_down</see>.</summary>
+            /// <summary>Python's <c>tf.image.stateless_random_flip_up_down</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_flip_up_down"/>
             public static Tensor stateless_random_flip_up_down(object image, object seed)
                 => ApiCall.Run("tf.image.stateless_random_flip_up_down", null,
                     call => Bodies.tf_image_stateless_random_flip_up_down(call.Required("image", image),
                         call.Required("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_hue">tf.image.stateless_random_hue</see>.</summary>
+            /// <summary>Python's <c>tf.image.stateless_random_hue</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="max_delta">A number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_hue"/>
             public static Tensor stateless_random_hue(object image, double max_delta, object seed)
                 => ApiCall.Run("tf.image.stateless_random_hue", null,
                     call => Bodies.tf_image_stateless_random_hue(call.Required("image", image),
                         call.Plain("max_delta", max_delta), call.Required("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_jpeg_quality">tf.image.stateless_random_jpeg_quality</see>.</summary>
+            /// <summary>Python's <c>tf.image.stateless_random_jpeg_quality</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="min_jpeg_quality">An integer.</param>
             /// <param name="max_jpeg_quality">An integer.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_jpeg_quality"/>
             public static Tensor stateless_random_jpeg_quality(object image, long min_jpeg_quality, long max_jpeg_quality,
                 object seed)
                 => ApiCall.Run("tf.image.stateless_random_jpeg_quality", null,
@@ -838,20 +845,19 @@ namespace GradGap
                         call.Plain("min_jpeg_quality", min_jpeg_quality), call.Plain("max_jpeg_quality", max_jpeg_quality),
                         call.Required("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_saturation">tf.image.stateless_random_saturation</see>.</summary>
+            /// <summary>Python's <c>tf.image.stateless_random_saturation</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="lower">A number.</param>
             /// <param name="upper">A number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number; or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_random_saturation"/>
             public static Tensor stateless_random_saturation(object image, double lower, double upper, object seed = null)
                 => ApiCall.Run("tf.image.stateless_random_saturation", null,
                     call => Bodies.tf_image_stateless_random_saturation(call.Required("image", image),
                         call.Plain("lower", lower), call.Plain("upper", upper), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_sample_distorted_bounding_box">tf.image.stateless_sample_distorted_bounding_box</see>.</summary>
+            /// <summary>Python's <c>tf.image.stateless_sample_distorted_bounding_box</c>.</summary>
             /// <param name="image_size">A tensor, a variable, an array or a number.</param>
             /// <param name="bounding_boxes">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
@@ -863,6 +869,8 @@ namespace GradGap
             /// <param name="use_image_if_no_bounding_boxes">A flag or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>begin</c>, a tensor; <c>size</c>, a tensor; <c>bboxes</c>, a tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/stateless_sample_distorted_bounding_box"/>
             public static (Tensor begin, Tensor size,
                 Tensor bboxes) stateless_sample_distorted_bounding_box(object image_size, object bounding_boxes,
                 object seed, object min_object_covered = null, object aspect_ratio_range = null, object area_range = null,
@@ -878,36 +886,36 @@ namespace GradGap
                 return (results[0], results[1], results[2]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/total_variation">tf.image.total_variation</see>.</summary>
+            /// <summary>Python's <c>tf.image.total_variation</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/total_variation"/>
             public static Tensor total_variation(object images, string name = null)
                 => ApiCall.Run("tf.image.total_variation", name,
                     call => Bodies.tf_image_total_variation(call.Required("images", images)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/transpose">tf.image.transpose</see>.</summary>
+            /// <summary>Python's <c>tf.image.transpose</c>.</summary>
             /// <param name="image">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/transpose"/>
             public static Tensor transpose(object image, string name = null)
                 => ApiCall.Run("tf.image.transpose", name,
                     call => Bodies.tf_image_transpose(call.Required("image", image)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/yiq_to_rgb">tf.image.yiq_to_rgb</see>.</summary>
+            /// <summary>Python's <c>tf.image.yiq_to_rgb</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/yiq_to_rgb"/>
             public static Tensor yiq_to_rgb(object images)
                 => ApiCall.Run("tf.image.yiq_to_rgb", null,
                     call => Bodies.tf_image_yiq_to_rgb(call.Required("images", images)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/yuv_to_rgb">tf.image.yuv_to_rgb</see>.</summary>
+            /// <summary>Python's <c>tf.image.yuv_to_rgb</c>.</summary>
             /// <param name="images">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/image/yuv_to_rgb"/>
             public static Tensor yuv_to_rgb(object images)
                 => ApiCall.Run("tf.image.yuv_to_rgb", null,
                     call => Bodies.tf_image_yuv_to_rgb(call.Required("images", images)));

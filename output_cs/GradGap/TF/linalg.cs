@@ -11,65 +11,64 @@ namespace GradGap
         /// <summary>Python's <c>tf.linalg</c>.</summary>
         public static partial class linalg
         {
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/adjoint">tf.linalg.adjoint</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.adjoint</c>.</summary>
             /// <param name="matrix">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/adjoint"/>
             public static Tensor adjoint(object matrix, string name = null)
                 => ApiCall.Run("tf.linalg.adjoint", name,
                     call => Bodies.tf_linalg_adjoint(call.Required("matrix", matrix)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/band_part">tf.linalg.band_part</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.band_part</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="num_lower">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
             /// <param name="num_upper">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op MatrixBandPart.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/band_part"/>
             public static Tensor band_part(object input, object num_lower, object num_upper, string name = null)
                 => ApiCall.Run("tf.linalg.band_part", name,
                     call => Bodies.tf_linalg_band_part(call.Required("input", input), call.Required("num_lower", num_lower),
                         call.Required("num_upper", num_upper)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/banded_triangular_solve">tf.linalg.banded_triangular_solve</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.banded_triangular_solve</c>.</summary>
             /// <param name="bands">A tensor, a variable, an array or a number.</param>
             /// <param name="rhs">A tensor, a variable, an array or a number.</param>
             /// <param name="lower">A flag.</param>
             /// <param name="adjoint">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/banded_triangular_solve"/>
             public static Tensor banded_triangular_solve(object bands, object rhs, bool lower = true, bool adjoint = false,
                 string name = null)
                 => ApiCall.Run("tf.linalg.banded_triangular_solve", name,
                     call => Bodies.tf_linalg_banded_triangular_solve(call.Required("bands", bands),
                         call.Required("rhs", rhs), call.Plain("lower", lower), call.Plain("adjoint", adjoint)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/cholesky">tf.linalg.cholesky</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.cholesky</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float64, float32, float16,
             /// complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Cholesky.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/cholesky"/>
             public static Tensor cholesky(object input, string name = null)
                 => ApiCall.Run("tf.linalg.cholesky", name,
                     call => Bodies.tf_linalg_cholesky(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/cholesky_solve">tf.linalg.cholesky_solve</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.cholesky_solve</c>.</summary>
             /// <param name="chol">A tensor, a variable, an array or a number.</param>
             /// <param name="rhs">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/cholesky_solve"/>
             public static Tensor cholesky_solve(object chol, object rhs, string name = null)
                 => ApiCall.Run("tf.linalg.cholesky_solve", name,
                     call => Bodies.tf_linalg_cholesky_solve(call.Required("chol", chol), call.Required("rhs", rhs)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/cross">tf.linalg.cross</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.cross</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
             /// int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
             /// <param name="b">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
@@ -77,22 +76,22 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Cross.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/cross"/>
             public static Tensor cross(object a, object b, string name = null)
                 => ApiCall.Run("tf.linalg.cross", name,
                     call => Bodies.tf_linalg_cross(call.Required("a", a), call.Required("b", b)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/det">tf.linalg.det</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.det</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float16, float32, float64,
             /// complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op MatrixDeterminant.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/det"/>
             public static Tensor det(object input, string name = null)
                 => ApiCall.Run("tf.linalg.det", name, call => Bodies.tf_linalg_det(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/diag">tf.linalg.diag</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.diag</c>.</summary>
             /// <param name="diagonal">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="k">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
@@ -102,6 +101,7 @@ namespace GradGap
             /// 0.</param>
             /// <param name="align">A string.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/diag"/>
             public static Tensor diag(object diagonal, string name = null, object k = null, object num_rows = null,
                 object num_cols = null, object padding_value = null, string align = "RIGHT_LEFT")
                 => ApiCall.Run("tf.linalg.diag", name,
@@ -109,8 +109,7 @@ namespace GradGap
                         call.Required("num_rows", num_rows ?? -1), call.Required("num_cols", num_cols ?? -1),
                         call.Required("padding_value", padding_value ?? 0), call.Plain("align", align)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/diag_part">tf.linalg.diag_part</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.diag_part</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="k">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
@@ -118,24 +117,25 @@ namespace GradGap
             /// 0.</param>
             /// <param name="align">A string.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/diag_part"/>
             public static Tensor diag_part(object input, string name = null, object k = null, object padding_value = null,
                 string align = "RIGHT_LEFT")
                 => ApiCall.Run("tf.linalg.diag_part", name,
                     call => Bodies.tf_linalg_diag_part(call.Required("input", input), call.Required("k", k ?? 0),
                         call.Required("padding_value", padding_value ?? 0), call.Plain("align", align)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eig">tf.linalg.eig</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.eig</c>.</summary>
             /// <param name="tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>e</c>, a tensor; <c>v</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eig"/>
             public static (Tensor e, Tensor v) eig(object tensor, string name = null) => TF.eig(tensor, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eigh">tf.linalg.eigh</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.eigh</c>.</summary>
             /// <param name="tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>e</c>, a tensor; <c>v</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eigh"/>
             public static (Tensor e, Tensor v) eigh(object tensor, string name = null)
             {
                 var results = ApiCall.Run("tf.linalg.eigh", name,
@@ -143,8 +143,7 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eigh_tridiagonal">tf.linalg.eigh_tridiagonal</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.eigh_tridiagonal</c>.</summary>
             /// <param name="alpha">A tensor, a variable, an array or a number.</param>
             /// <param name="beta">A tensor, a variable, an array or a number.</param>
             /// <param name="eigvals_only">A flag.</param>
@@ -154,6 +153,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>Python's derivative is wrong at first order; this has the true one.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eigh_tridiagonal"/>
             public static Tensor eigh_tridiagonal(object alpha, object beta, bool eigvals_only = true, string select = "a",
                 object select_range = null, double? tol = null, string name = null)
                 => ApiCall.Run("tf.linalg.eigh_tridiagonal", name,
@@ -161,72 +161,71 @@ namespace GradGap
                         call.Plain("eigvals_only", eigvals_only), call.Plain("select", select),
                         call.Optional("select_range", select_range), call.Optional("tol", tol)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eigvals">tf.linalg.eigvals</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.eigvals</c>.</summary>
             /// <param name="tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eigvals"/>
             public static Tensor eigvals(object tensor, string name = null) => TF.eigvals(tensor, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eigvalsh">tf.linalg.eigvalsh</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.eigvalsh</c>.</summary>
             /// <param name="tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eigvalsh"/>
             public static Tensor eigvalsh(object tensor, string name = null)
                 => ApiCall.Run("tf.linalg.eigvalsh", name,
                     call => Bodies.tf_linalg_eigvalsh(call.Required("tensor", tensor)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/einsum">tf.linalg.einsum</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.einsum</c>.</summary>
             /// <param name="equation">A string.</param>
             /// <param name="inputs">A list of tensors.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/einsum"/>
             public static Tensor einsum(string equation, params object[] inputs) => TF.einsum(equation, inputs);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/expm">tf.linalg.expm</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.expm</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/expm"/>
             public static Tensor expm(object input, string name = null)
                 => ApiCall.Run("tf.linalg.expm", name, call => Bodies.tf_linalg_expm(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eye">tf.linalg.eye</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.eye</c>.</summary>
             /// <param name="num_rows">An integer or a tensor.</param>
             /// <param name="num_columns">An integer, a tensor or null.</param>
             /// <param name="batch_shape">A list of integers, a tensor or null.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/eye"/>
             public static Tensor eye(object num_rows, object num_columns = null, object batch_shape = null,
                 TF_DataType dtype = TF_FLOAT, string name = null)
                 => TF.eye(num_rows, num_columns, batch_shape, dtype, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/global_norm">tf.linalg.global_norm</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.global_norm</c>.</summary>
             /// <param name="t_list">A list of tensors.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/global_norm"/>
             public static Tensor global_norm(object t_list, string name = null)
                 => ApiCall.Run("tf.linalg.global_norm", name,
                     call => Bodies.tf_linalg_global_norm(call.Required("t_list", t_list)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/inv">tf.linalg.inv</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.inv</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float64, float32, float16,
             /// complex64, complex128.</param>
             /// <param name="adjoint">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op MatrixInverse.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/inv"/>
             public static Tensor inv(object input, bool adjoint = false, string name = null)
                 => ApiCall.Run("tf.linalg.inv", name,
                     call => Bodies.tf_linalg_inv(call.Required("input", input), call.Plain("adjoint", adjoint)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/l2_normalize">tf.linalg.l2_normalize</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.l2_normalize</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="epsilon">A tensor, a variable, an array or a number. Null stands for Python's default,
@@ -234,50 +233,51 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="dim">A tensor, a variable, an array or a number; or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/l2_normalize"/>
             public static Tensor l2_normalize(object x, object axis = null, object epsilon = null, string name = null,
                 object dim = null)
                 => TF.nn.l2_normalize(x, axis, epsilon, name, dim);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/logdet">tf.linalg.logdet</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.logdet</c>.</summary>
             /// <param name="matrix">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/logdet"/>
             public static Tensor logdet(object matrix, string name = null)
                 => ApiCall.Run("tf.linalg.logdet", name, call => Bodies.tf_linalg_logdet(call.Required("matrix", matrix)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/logm">tf.linalg.logm</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.logm</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of complex64,
             /// complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op MatrixLogarithm.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/logm"/>
             public static Tensor logm(object input, string name = null)
                 => ApiCall.Run("tf.linalg.logm", name, call => Bodies.tf_linalg_logm(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/lstsq">tf.linalg.lstsq</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.lstsq</c>.</summary>
             /// <param name="matrix">A tensor, a variable, an array or a number.</param>
             /// <param name="rhs">A tensor, a variable, an array or a number.</param>
             /// <param name="l2_regularizer">A number or a tensor. Null stands for Python's default, 0.0.</param>
             /// <param name="fast">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/lstsq"/>
             public static Tensor lstsq(object matrix, object rhs, object l2_regularizer = null, bool fast = true,
                 string name = null)
                 => ApiCall.Run("tf.linalg.lstsq", name,
                     call => Bodies.tf_linalg_lstsq(call.Required("matrix", matrix), call.Required("rhs", rhs),
                         call.Required("l2_regularizer", l2_regularizer ?? 0.0), call.Plain("fast", fast)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/lu">tf.linalg.lu</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.lu</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float64, float32, float16,
             /// complex64, complex128.</param>
             /// <param name="output_idx_type">A dtype. It is one of int32, int64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>lu</c>, a tensor; <c>p</c>, a tensor.</returns>
             /// <remarks>It runs the op Lu.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/lu"/>
             public static (Tensor lu, Tensor p) lu(object input, TF_DataType output_idx_type = TF_INT32, string name = null)
             {
                 var results = ApiCall.Run("tf.linalg.lu", name,
@@ -285,40 +285,40 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/lu_matrix_inverse">tf.linalg.lu_matrix_inverse</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.lu_matrix_inverse</c>.</summary>
             /// <param name="lower_upper">A tensor, a variable, an array or a number.</param>
             /// <param name="perm">A tensor, a variable, an array or a number.</param>
             /// <param name="validate_args">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/lu_matrix_inverse"/>
             public static Tensor lu_matrix_inverse(object lower_upper, object perm, bool validate_args = false,
                 string name = null)
                 => ApiCall.Run("tf.linalg.lu_matrix_inverse", name,
                     call => Bodies.tf_linalg_lu_matrix_inverse(call.Required("lower_upper", lower_upper),
                         call.Required("perm", perm), call.Plain("validate_args", validate_args)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/lu_reconstruct">tf.linalg.lu_reconstruct</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.lu_reconstruct</c>.</summary>
             /// <param name="lower_upper">A tensor, a variable, an array or a number.</param>
             /// <param name="perm">A tensor, a variable, an array or a number.</param>
             /// <param name="validate_args">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/lu_reconstruct"/>
             public static Tensor lu_reconstruct(object lower_upper, object perm, bool validate_args = false,
                 string name = null)
                 => ApiCall.Run("tf.linalg.lu_reconstruct", name,
                     call => Bodies.tf_linalg_lu_reconstruct(call.Required("lower_upper", lower_upper),
                         call.Required("perm", perm), call.Plain("validate_args", validate_args)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/lu_solve">tf.linalg.lu_solve</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.lu_solve</c>.</summary>
             /// <param name="lower_upper">A tensor, a variable, an array or a number.</param>
             /// <param name="perm">A tensor, a variable, an array or a number.</param>
             /// <param name="rhs">A tensor, a variable, an array or a number.</param>
             /// <param name="validate_args">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/lu_solve"/>
             public static Tensor lu_solve(object lower_upper, object perm, object rhs, bool validate_args = false,
                 string name = null)
                 => ApiCall.Run("tf.linalg.lu_solve", name,
@@ -326,8 +326,7 @@ namespace GradGap
                         call.Required("perm", perm), call.Required("rhs", rhs),
                         call.Plain("validate_args", validate_args)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/matmul">tf.linalg.matmul</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.matmul</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number.</param>
             /// <param name="b">A tensor, a variable, an array or a number.</param>
             /// <param name="transpose_a">A flag.</param>
@@ -339,36 +338,36 @@ namespace GradGap
             /// <param name="output_type">A dtype or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/matmul"/>
             public static Tensor matmul(object a, object b, bool transpose_a = false, bool transpose_b = false,
                 bool adjoint_a = false, bool adjoint_b = false, bool a_is_sparse = false, bool b_is_sparse = false,
                 TF_DataType? output_type = null, string name = null)
                 => TF.matmul(a, b, transpose_a, transpose_b, adjoint_a, adjoint_b, a_is_sparse, b_is_sparse, output_type,
                     name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/matrix_rank">tf.linalg.matrix_rank</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.matrix_rank</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number.</param>
             /// <param name="tol">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="validate_args">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/matrix_rank"/>
             public static Tensor matrix_rank(object a, object tol = null, bool validate_args = false, string name = null)
                 => ApiCall.Run("tf.linalg.matrix_rank", name,
                     call => Bodies.tf_linalg_matrix_rank(call.Required("a", a), call.Optional("tol", tol),
                         call.Plain("validate_args", validate_args)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/matrix_transpose">tf.linalg.matrix_transpose</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.matrix_transpose</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="conjugate">A flag.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/matrix_transpose"/>
             public static Tensor matrix_transpose(object a, string name = null, bool conjugate = false)
                 => ApiCall.Run("tf.linalg.matrix_transpose", name,
                     call => Bodies.tf_linalg_matrix_transpose(call.Required("a", a), call.Plain("conjugate", conjugate)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/matvec">tf.linalg.matvec</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.matvec</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number.</param>
             /// <param name="b">A tensor, a variable, an array or a number.</param>
             /// <param name="transpose_a">A flag.</param>
@@ -377,6 +376,7 @@ namespace GradGap
             /// <param name="b_is_sparse">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/matvec"/>
             public static Tensor matvec(object a, object b, bool transpose_a = false, bool adjoint_a = false,
                 bool a_is_sparse = false, bool b_is_sparse = false, string name = null)
                 => ApiCall.Run("tf.linalg.matvec", name,
@@ -384,25 +384,25 @@ namespace GradGap
                         call.Plain("transpose_a", transpose_a), call.Plain("adjoint_a", adjoint_a),
                         call.Plain("a_is_sparse", a_is_sparse), call.Plain("b_is_sparse", b_is_sparse)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/norm">tf.linalg.norm</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.norm</c>.</summary>
             /// <param name="tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="ord">A number, "euclidean" or "fro". Null stands for Python's default, "euclidean".</param>
             /// <param name="axis">An integer, a list of integers or null.</param>
             /// <param name="keepdims">A flag or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/norm"/>
             public static Tensor norm(object tensor, object ord = null, object axis = null, bool? keepdims = null,
                 string name = null)
                 => TF.norm(tensor, ord, axis, keepdims, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/normalize">tf.linalg.normalize</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.normalize</c>.</summary>
             /// <param name="tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="ord">A number, "euclidean" or "fro". Null stands for Python's default, "euclidean".</param>
             /// <param name="axis">An integer, a list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>normalized</c>, a tensor; <c>norm</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/normalize"/>
             public static (Tensor normalized, Tensor norm) normalize(object tensor, object ord = null, object axis = null,
                 string name = null)
             {
@@ -412,26 +412,26 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/pinv">tf.linalg.pinv</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.pinv</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number.</param>
             /// <param name="rcond">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="validate_args">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/pinv"/>
             public static Tensor pinv(object a, object rcond = null, bool validate_args = false, string name = null)
                 => ApiCall.Run("tf.linalg.pinv", name,
                     call => Bodies.tf_linalg_pinv(call.Required("a", a), call.Optional("rcond", rcond),
                         call.Plain("validate_args", validate_args)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/qr">tf.linalg.qr</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.qr</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float64, float32, float16,
             /// complex64, complex128.</param>
             /// <param name="full_matrices">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>q</c>, a tensor; <c>r</c>, a tensor.</returns>
             /// <remarks>It runs the op Qr.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/qr"/>
             public static (Tensor q, Tensor r) qr(object input, bool full_matrices = false, string name = null)
             {
                 var results = ApiCall.Run("tf.linalg.qr", name,
@@ -439,27 +439,27 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/set_diag">tf.linalg.set_diag</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.set_diag</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="diagonal">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="k">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
             /// <param name="align">A string.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/set_diag"/>
             public static Tensor set_diag(object input, object diagonal, string name = null, object k = null,
                 string align = "RIGHT_LEFT")
                 => ApiCall.Run("tf.linalg.set_diag", name,
                     call => Bodies.tf_linalg_set_diag(call.Required("input", input), call.Required("diagonal", diagonal),
                         call.Required("k", k ?? 0), call.Plain("align", align)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/slogdet">tf.linalg.slogdet</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.slogdet</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float16, float32, float64,
             /// complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>sign</c>, a tensor; <c>log_abs_determinant</c>, a tensor.</returns>
             /// <remarks>It runs the op LogMatrixDeterminant.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/slogdet"/>
             public static (Tensor sign, Tensor log_abs_determinant) slogdet(object input, string name = null)
             {
                 var results = ApiCall.Run("tf.linalg.slogdet", name,
@@ -467,8 +467,7 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/solve">tf.linalg.solve</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.solve</c>.</summary>
             /// <param name="matrix">A tensor, a variable, an array or a number. Its dtype is one of float64, float32, float16,
             /// complex64, complex128.</param>
             /// <param name="rhs">A tensor, a variable, an array or a number. Its dtype is one of float64, float32, float16,
@@ -477,28 +476,29 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op MatrixSolve.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/solve"/>
             public static Tensor solve(object matrix, object rhs, bool adjoint = false, string name = null)
                 => ApiCall.Run("tf.linalg.solve", name,
                     call => Bodies.tf_linalg_solve(call.Required("matrix", matrix), call.Required("rhs", rhs),
                         call.Plain("adjoint", adjoint)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/sqrtm">tf.linalg.sqrtm</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.sqrtm</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float64, float32, float16,
             /// complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op MatrixSquareRoot.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/sqrtm"/>
             public static Tensor sqrtm(object input, string name = null)
                 => ApiCall.Run("tf.linalg.sqrtm", name, call => Bodies.tf_linalg_sqrtm(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/svd">tf.linalg.svd</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.svd</c>.</summary>
             /// <param name="tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="full_matrices">A flag.</param>
             /// <param name="compute_uv">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>s</c>, a tensor; <c>u</c>, a tensor; <c>v</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/svd"/>
             public static (Tensor s, Tensor u, Tensor v) svd(object tensor, bool full_matrices = false,
                 bool compute_uv = true, string name = null)
             {
@@ -508,73 +508,72 @@ namespace GradGap
                 return (results[0], results[1], results[2]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/tensor_diag">tf.linalg.tensor_diag</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.tensor_diag</c>.</summary>
             /// <param name="diagonal">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16,
             /// float32, float64, int32, int64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Diag.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/tensor_diag"/>
             public static Tensor tensor_diag(object diagonal, string name = null)
                 => ApiCall.Run("tf.linalg.tensor_diag", name,
                     call => Bodies.tf_linalg_tensor_diag(call.Required("diagonal", diagonal)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/tensor_diag_part">tf.linalg.tensor_diag_part</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.tensor_diag_part</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/tensor_diag_part"/>
             public static Tensor tensor_diag_part(object input, string name = null)
                 => ApiCall.Run("tf.linalg.tensor_diag_part", name,
                     call => Bodies.tf_linalg_tensor_diag_part(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/tensordot">tf.linalg.tensordot</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.tensordot</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number.</param>
             /// <param name="b">A tensor, a variable, an array or a number.</param>
             /// <param name="axes">An integer, a list of tensors or a tensor.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/tensordot"/>
             public static Tensor tensordot(object a, object b, object axes, string name = null)
                 => TF.tensordot(a, b, axes, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/trace">tf.linalg.trace</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.trace</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/trace"/>
             public static Tensor trace(object x, string name = null)
                 => ApiCall.Run("tf.linalg.trace", name, call => Bodies.tf_linalg_trace(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/triangular_solve">tf.linalg.triangular_solve</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.triangular_solve</c>.</summary>
             /// <param name="matrix">A tensor, a variable, an array or a number.</param>
             /// <param name="rhs">A tensor, a variable, an array or a number.</param>
             /// <param name="lower">A flag.</param>
             /// <param name="adjoint">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/triangular_solve"/>
             public static Tensor triangular_solve(object matrix, object rhs, bool lower = true, bool adjoint = false,
                 string name = null)
                 => ApiCall.Run("tf.linalg.triangular_solve", name,
                     call => Bodies.tf_linalg_triangular_solve(call.Required("matrix", matrix), call.Required("rhs", rhs),
                         call.Plain("lower", lower), call.Plain("adjoint", adjoint)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/tridiagonal_matmul">tf.linalg.tridiagonal_matmul</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.tridiagonal_matmul</c>.</summary>
             /// <param name="diagonals">A list of tensors or a tensor.</param>
             /// <param name="rhs">A tensor, a variable, an array or a number.</param>
             /// <param name="diagonals_format">"compact", "matrix" or "sequence".</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/tridiagonal_matmul"/>
             public static Tensor tridiagonal_matmul(object diagonals, object rhs, string diagonals_format = "compact",
                 string name = null)
                 => ApiCall.Run("tf.linalg.tridiagonal_matmul", name,
                     call => Bodies.tf_linalg_tridiagonal_matmul(call.Required("diagonals", diagonals),
                         call.Required("rhs", rhs), call.Plain("diagonals_format", diagonals_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/tridiagonal_solve">tf.linalg.tridiagonal_solve</see>.</summary>
+            /// <summary>Python's <c>tf.linalg.tridiagonal_solve</c>.</summary>
             /// <param name="diagonals">A list of tensors or a tensor.</param>
             /// <param name="rhs">A tensor, a variable, an array or a number.</param>
             /// <param name="diagonals_format">A string.</param>
@@ -584,6 +583,7 @@ namespace GradGap
             /// <param name="partial_pivoting">A flag.</param>
             /// <param name="perturb_singular">A flag.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linalg/tridiagonal_solve"/>
             public static Tensor tridiagonal_solve(object diagonals, object rhs, string diagonals_format = "compact",
                 bool transpose_rhs = false, bool conjugate_rhs = false, string name = null, bool partial_pivoting = true,
                 bool perturb_singular = false)

@@ -11,74 +11,73 @@ namespace GradGap
         /// <summary>Python's <c>tf.math</c>.</summary>
         public static partial class math
         {
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/abs">tf.math.abs</see>.</summary>
+            /// <summary>Python's <c>tf.math.abs</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/abs"/>
             public static Tensor abs(object x, string name = null) => TF.abs(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/abs">tf.math.abs</see>.</summary>
+            /// <summary>Python's <c>tf.math.abs</c>.</summary>
             /// <param name="x">A sparse tensor.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/abs"/>
             public static sparse.SparseTensor abs(sparse.SparseTensor x, string name = null) => TF.abs(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/accumulate_n">tf.math.accumulate_n</see>.</summary>
+            /// <summary>Python's <c>tf.math.accumulate_n</c>.</summary>
             /// <param name="inputs">A list of tensors.</param>
             /// <param name="shape">A list of integers or null.</param>
             /// <param name="tensor_dtype">A dtype or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/accumulate_n"/>
             public static Tensor accumulate_n(object inputs, object shape = null, TF_DataType? tensor_dtype = null,
                 string name = null)
                 => ApiCall.Run("tf.math.accumulate_n", name,
                     call => Bodies.tf_math_accumulate_n(call.Required("inputs", inputs), call.Optional("shape", shape),
                         call.Optional("tensor_dtype", tensor_dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/acos">tf.math.acos</see>.</summary>
+            /// <summary>Python's <c>tf.math.acos</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/acos"/>
             public static Tensor acos(object x, string name = null) => TF.acos(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/acosh">tf.math.acosh</see>.</summary>
+            /// <summary>Python's <c>tf.math.acosh</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Acosh.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/acosh"/>
             public static Tensor acosh(object x, string name = null) => TF.acosh(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/add">tf.math.add</see>.</summary>
+            /// <summary>Python's <c>tf.math.add</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/add"/>
             public static Tensor add(object x, object y, string name = null) => TF.add(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/add_n">tf.math.add_n</see>.</summary>
+            /// <summary>Python's <c>tf.math.add_n</c>.</summary>
             /// <param name="inputs">A list of tensors.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/add_n"/>
             public static Tensor add_n(object inputs, string name = null) => TF.add_n(inputs, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/angle">tf.math.angle</see>.</summary>
+            /// <summary>Python's <c>tf.math.angle</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/angle"/>
             public static Tensor angle(object input, string name = null)
                 => ApiCall.Run("tf.math.angle", name, call => Bodies.tf_math_angle(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/approx_max_k">tf.math.approx_max_k</see>.</summary>
+            /// <summary>Python's <c>tf.math.approx_max_k</c>.</summary>
             /// <param name="operand">A tensor, a variable, an array or a number.</param>
             /// <param name="k">An integer.</param>
             /// <param name="reduction_dimension">An integer.</param>
@@ -87,63 +86,63 @@ namespace GradGap
             /// <param name="aggregate_to_topk">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>values</c>, a tensor; <c>indices</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/approx_max_k"/>
             public static (Tensor values, Tensor indices) approx_max_k(object operand, long k,
                 long reduction_dimension = -1, double recall_target = 0.95, long reduction_input_size_override = -1,
                 bool aggregate_to_topk = true, string name = null)
                 => TF.nn.approx_max_k(operand, k, reduction_dimension, recall_target, reduction_input_size_override,
                     aggregate_to_topk, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/argmax">tf.math.argmax</see>.</summary>
+            /// <summary>Python's <c>tf.math.argmax</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="output_type">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/argmax"/>
             public static Tensor argmax(object input, object axis = null, TF_DataType output_type = TF_INT64,
                 string name = null)
                 => TF.argmax(input, axis, output_type, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/argmin">tf.math.argmin</see>.</summary>
+            /// <summary>Python's <c>tf.math.argmin</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="output_type">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/argmin"/>
             public static Tensor argmin(object input, object axis = null, TF_DataType output_type = TF_INT64,
                 string name = null)
                 => TF.argmin(input, axis, output_type, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/asin">tf.math.asin</see>.</summary>
+            /// <summary>Python's <c>tf.math.asin</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Asin.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/asin"/>
             public static Tensor asin(object x, string name = null) => TF.asin(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/asinh">tf.math.asinh</see>.</summary>
+            /// <summary>Python's <c>tf.math.asinh</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Asinh.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/asinh"/>
             public static Tensor asinh(object x, string name = null) => TF.asinh(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/atan">tf.math.atan</see>.</summary>
+            /// <summary>Python's <c>tf.math.atan</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Atan.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/atan"/>
             public static Tensor atan(object x, string name = null) => TF.atan(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/atan2">tf.math.atan2</see>.</summary>
+            /// <summary>Python's <c>tf.math.atan2</c>.</summary>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -151,63 +150,81 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Atan2.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/atan2"/>
             public static Tensor atan2(object y, object x, string name = null) => TF.atan2(y, x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/atanh">tf.math.atanh</see>.</summary>
+            /// <summary>Python's <c>tf.math.atanh</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Atanh.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/atanh"/>
             public static Tensor atanh(object x, string name = null) => TF.atanh(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bessel_i0">tf.math.bessel_i0</see>.</summary>
+            /// <summary>Python's <c>tf.math.bessel_i0</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bessel_i0"/>
             public static Tensor bessel_i0(object x, string name = null)
                 => ApiCall.Run("tf.math.bessel_i0", name, call => Bodies.tf_math_bessel_i0(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bessel_i0e">tf.math.bessel_i0e</see>.</summary>
+            /// <summary>Python's <c>tf.math.bessel_i0e</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bessel_i0e"/>
             public static Tensor bessel_i0e(object x, string name = null)
                 => ApiCall.Run("tf.math.bessel_i0e", name, call => Bodies.tf_math_bessel_i0e(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bessel_i1">tf.math.bessel_i1</see>.</summary>
+            /// <summary>Python's <c>tf.math.bessel_i0e</c>.</summary>
+            /// <param name="x">A sparse tensor.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bessel_i0e"/>
+            public static sparse.SparseTensor bessel_i0e(sparse.SparseTensor x, string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.math.bessel_i0e", name,
+                    call => Bodies.tf_math_bessel_i0e_2(call.Required("x", x))));
+
+            /// <summary>Python's <c>tf.math.bessel_i1</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bessel_i1"/>
             public static Tensor bessel_i1(object x, string name = null)
                 => ApiCall.Run("tf.math.bessel_i1", name, call => Bodies.tf_math_bessel_i1(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bessel_i1e">tf.math.bessel_i1e</see>.</summary>
+            /// <summary>Python's <c>tf.math.bessel_i1e</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bessel_i1e"/>
             public static Tensor bessel_i1e(object x, string name = null)
                 => ApiCall.Run("tf.math.bessel_i1e", name, call => Bodies.tf_math_bessel_i1e(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/betainc">tf.math.betainc</see>.</summary>
+            /// <summary>Python's <c>tf.math.bessel_i1e</c>.</summary>
+            /// <param name="x">A sparse tensor.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bessel_i1e"/>
+            public static sparse.SparseTensor bessel_i1e(sparse.SparseTensor x, string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.math.bessel_i1e", name,
+                    call => Bodies.tf_math_bessel_i1e_2(call.Required("x", x))));
+
+            /// <summary>Python's <c>tf.math.betainc</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number. Its dtype is one of float32, float64.</param>
             /// <param name="b">A tensor, a variable, an array or a number. Its dtype is one of float32, float64.</param>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Betainc.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/betainc"/>
             public static Tensor betainc(object a, object b, object x, string name = null)
                 => ApiCall.Run("tf.math.betainc", name,
                     call => Bodies.tf_math_betainc(call.Required("a", a), call.Required("b", b), call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bincount">tf.math.bincount</see>.</summary>
+            /// <summary>Python's <c>tf.math.bincount</c>.</summary>
             /// <param name="arr">A tensor, a variable, an array or a number.</param>
             /// <param name="weights">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="minlength">A tensor, a variable, an array or a number; or null.</param>
@@ -217,6 +234,7 @@ namespace GradGap
             /// <param name="axis">0, -1 or null.</param>
             /// <param name="binary_output">A flag.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/bincount"/>
             public static Tensor bincount(object arr, object weights = null, object minlength = null,
                 object maxlength = null, TF_DataType dtype = TF_INT32, string name = null, long? axis = null,
                 bool binary_output = false)
@@ -226,16 +244,15 @@ namespace GradGap
                         call.Plain("dtype", dtype), call.Optional("axis", axis),
                         call.Plain("binary_output", binary_output)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/ceil">tf.math.ceil</see>.</summary>
+            /// <summary>Python's <c>tf.math.ceil</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/ceil"/>
             public static Tensor ceil(object x, string name = null)
                 => ApiCall.Run("tf.math.ceil", name, call => Bodies.tf_math_ceil(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/confusion_matrix">tf.math.confusion_matrix</see>.</summary>
+            /// <summary>Python's <c>tf.math.confusion_matrix</c>.</summary>
             /// <param name="labels">A tensor, a variable, an array or a number.</param>
             /// <param name="predictions">A tensor, a variable, an array or a number.</param>
             /// <param name="num_classes">A tensor, a variable, an array or a number; or null.</param>
@@ -243,6 +260,7 @@ namespace GradGap
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/confusion_matrix"/>
             public static Tensor confusion_matrix(object labels, object predictions, object num_classes = null,
                 object weights = null, TF_DataType dtype = TF_INT32, string name = null)
                 => ApiCall.Run("tf.math.confusion_matrix", name,
@@ -250,194 +268,203 @@ namespace GradGap
                         call.Required("predictions", predictions), call.Optional("num_classes", num_classes),
                         call.Optional("weights", weights), call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/conj">tf.math.conj</see>.</summary>
+            /// <summary>Python's <c>tf.math.conj</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/conj"/>
             public static Tensor conj(object x, string name = null)
                 => ApiCall.Run("tf.math.conj", name, call => Bodies.tf_math_conj(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/cos">tf.math.cos</see>.</summary>
+            /// <summary>Python's <c>tf.math.cos</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Cos.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/cos"/>
             public static Tensor cos(object x, string name = null) => TF.cos(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/cosh">tf.math.cosh</see>.</summary>
+            /// <summary>Python's <c>tf.math.cosh</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Cosh.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/cosh"/>
             public static Tensor cosh(object x, string name = null) => TF.cosh(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/count_nonzero">tf.math.count_nonzero</see>.</summary>
+            /// <summary>Python's <c>tf.math.count_nonzero</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag or null.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/count_nonzero"/>
             public static Tensor count_nonzero(object input, object axis = null, bool? keepdims = null,
                 TF_DataType dtype = TF_INT64, string name = null)
                 => ApiCall.Run("tf.math.count_nonzero", name,
                     call => Bodies.tf_math_count_nonzero(call.Required("input", input), call.Optional("axis", axis),
                         call.Optional("keepdims", keepdims), call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/cumprod">tf.math.cumprod</see>.</summary>
+            /// <summary>Python's <c>tf.math.cumprod</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
             /// <param name="exclusive">A flag.</param>
             /// <param name="reverse">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/cumprod"/>
             public static Tensor cumprod(object x, object axis = null, bool exclusive = false, bool reverse = false,
                 string name = null)
                 => ApiCall.Run("tf.math.cumprod", name,
                     call => Bodies.tf_math_cumprod(call.Required("x", x), call.Required("axis", axis ?? 0),
                         call.Plain("exclusive", exclusive), call.Plain("reverse", reverse)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/cumsum">tf.math.cumsum</see>.</summary>
+            /// <summary>Python's <c>tf.math.cumsum</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
             /// <param name="exclusive">A flag.</param>
             /// <param name="reverse">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/cumsum"/>
             public static Tensor cumsum(object x, object axis = null, bool exclusive = false, bool reverse = false,
                 string name = null)
                 => TF.cumsum(x, axis, exclusive, reverse, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/cumulative_logsumexp">tf.math.cumulative_logsumexp</see>.</summary>
+            /// <summary>Python's <c>tf.math.cumulative_logsumexp</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
             /// <param name="exclusive">A flag.</param>
             /// <param name="reverse">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/cumulative_logsumexp"/>
             public static Tensor cumulative_logsumexp(object x, object axis = null, bool exclusive = false,
                 bool reverse = false, string name = null)
                 => ApiCall.Run("tf.math.cumulative_logsumexp", name,
                     call => Bodies.tf_math_cumulative_logsumexp(call.Required("x", x), call.Required("axis", axis ?? 0),
                         call.Plain("exclusive", exclusive), call.Plain("reverse", reverse)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/digamma">tf.math.digamma</see>.</summary>
+            /// <summary>Python's <c>tf.math.digamma</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Digamma.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/digamma"/>
             public static Tensor digamma(object x, string name = null)
                 => ApiCall.Run("tf.math.digamma", name, call => Bodies.tf_math_digamma(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/divide">tf.math.divide</see>.</summary>
+            /// <summary>Python's <c>tf.math.divide</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/divide"/>
             public static Tensor divide(object x, object y, string name = null) => TF.divide(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/divide_no_nan">tf.math.divide_no_nan</see>.</summary>
+            /// <summary>Python's <c>tf.math.divide_no_nan</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/divide_no_nan"/>
             public static Tensor divide_no_nan(object x, object y, string name = null)
                 => ApiCall.Run("tf.math.divide_no_nan", name,
                     call => Bodies.tf_math_divide_no_nan(call.Required("x", x), call.Required("y", y)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/equal">tf.math.equal</see>.</summary>
+            /// <summary>Python's <c>tf.math.equal</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/equal"/>
             public static Tensor equal(object x, object y, string name = null) => TF.equal(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/erf">tf.math.erf</see>.</summary>
+            /// <summary>Python's <c>tf.math.erf</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Erf.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/erf"/>
             public static Tensor erf(object x, string name = null)
                 => ApiCall.Run("tf.math.erf", name, call => Bodies.tf_math_erf(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/erfc">tf.math.erfc</see>.</summary>
+            /// <summary>Python's <c>tf.math.erf</c>.</summary>
+            /// <param name="x">A sparse tensor. It is one of bfloat16, float16, float32, float64.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            /// <remarks>It runs the op Erf.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/erf"/>
+            public static sparse.SparseTensor erf(sparse.SparseTensor x, string name = null)
+                => new sparse.SparseTensor(ApiCall.Run("tf.math.erf", name,
+                    call => Bodies.tf_math_erf_2(call.Required("x", x))));
+
+            /// <summary>Python's <c>tf.math.erfc</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Erfc.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/erfc"/>
             public static Tensor erfc(object x, string name = null)
                 => ApiCall.Run("tf.math.erfc", name, call => Bodies.tf_math_erfc(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/erfcinv">tf.math.erfcinv</see>.</summary>
+            /// <summary>Python's <c>tf.math.erfcinv</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/erfcinv"/>
             public static Tensor erfcinv(object x, string name = null)
                 => ApiCall.Run("tf.math.erfcinv", name, call => Bodies.tf_math_erfcinv(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/erfinv">tf.math.erfinv</see>.</summary>
+            /// <summary>Python's <c>tf.math.erfinv</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/erfinv"/>
             public static Tensor erfinv(object x, string name = null)
                 => ApiCall.Run("tf.math.erfinv", name, call => Bodies.tf_math_erfinv(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/exp">tf.math.exp</see>.</summary>
+            /// <summary>Python's <c>tf.math.exp</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/exp"/>
             public static Tensor exp(object x, string name = null) => TF.exp(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/expm1">tf.math.expm1</see>.</summary>
+            /// <summary>Python's <c>tf.math.expm1</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Expm1.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/expm1"/>
             public static Tensor expm1(object x, string name = null)
                 => ApiCall.Run("tf.math.expm1", name, call => Bodies.tf_math_expm1(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/floor">tf.math.floor</see>.</summary>
+            /// <summary>Python's <c>tf.math.floor</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/floor"/>
             public static Tensor floor(object x, string name = null) => TF.floor(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/floordiv">tf.math.floordiv</see>.</summary>
+            /// <summary>Python's <c>tf.math.floordiv</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/floordiv"/>
             public static Tensor floordiv(object x, object y, string name = null)
                 => ApiCall.Run("tf.math.floordiv", name,
                     call => Bodies.tf_math_floordiv(call.Required("x", x), call.Required("y", y)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/floormod">tf.math.floormod</see>.</summary>
+            /// <summary>Python's <c>tf.math.floormod</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of int8, int16, int32, int64,
             /// uint8, uint16, uint32, uint64, bfloat16, float16, float32, float64.</param>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of int8, int16, int32, int64,
@@ -445,10 +472,10 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op FloorMod.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/floormod"/>
             public static Tensor floormod(object x, object y, string name = null) => TF.math.mod(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/greater">tf.math.greater</see>.</summary>
+            /// <summary>Python's <c>tf.math.greater</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
             /// int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
@@ -456,10 +483,10 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Greater.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/greater"/>
             public static Tensor greater(object x, object y, string name = null) => TF.greater(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/greater_equal">tf.math.greater_equal</see>.</summary>
+            /// <summary>Python's <c>tf.math.greater_equal</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
             /// int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
@@ -467,10 +494,10 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op GreaterEqual.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/greater_equal"/>
             public static Tensor greater_equal(object x, object y, string name = null) => TF.greater_equal(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/igamma">tf.math.igamma</see>.</summary>
+            /// <summary>Python's <c>tf.math.igamma</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -478,12 +505,12 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Igamma.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/igamma"/>
             public static Tensor igamma(object a, object x, string name = null)
                 => ApiCall.Run("tf.math.igamma", name,
                     call => Bodies.tf_math_igamma(call.Required("a", a), call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/igammac">tf.math.igammac</see>.</summary>
+            /// <summary>Python's <c>tf.math.igammac</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -491,88 +518,88 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Igammac.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/igammac"/>
             public static Tensor igammac(object a, object x, string name = null)
                 => ApiCall.Run("tf.math.igammac", name,
                     call => Bodies.tf_math_igammac(call.Required("a", a), call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/imag">tf.math.imag</see>.</summary>
+            /// <summary>Python's <c>tf.math.imag</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/imag"/>
             public static Tensor imag(object input, string name = null)
                 => ApiCall.Run("tf.math.imag", name, call => Bodies.tf_math_imag(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/in_top_k">tf.math.in_top_k</see>.</summary>
+            /// <summary>Python's <c>tf.math.in_top_k</c>.</summary>
             /// <param name="targets">A tensor, a variable, an array or a number.</param>
             /// <param name="predictions">A tensor, a variable, an array or a number.</param>
             /// <param name="k">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/in_top_k"/>
             public static Tensor in_top_k(object targets, object predictions, object k, string name = null)
                 => TF.nn.in_top_k(targets, predictions, k, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/invert_permutation">tf.math.invert_permutation</see>.</summary>
+            /// <summary>Python's <c>tf.math.invert_permutation</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op InvertPermutation.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/invert_permutation"/>
             public static Tensor invert_permutation(object x, string name = null)
                 => ApiCall.Run("tf.math.invert_permutation", name,
                     call => Bodies.tf_math_invert_permutation(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/is_finite">tf.math.is_finite</see>.</summary>
+            /// <summary>Python's <c>tf.math.is_finite</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op IsFinite.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/is_finite"/>
             public static Tensor is_finite(object x, string name = null)
                 => ApiCall.Run("tf.math.is_finite", name, call => Bodies.tf_math_is_finite(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/is_inf">tf.math.is_inf</see>.</summary>
+            /// <summary>Python's <c>tf.math.is_inf</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op IsInf.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/is_inf"/>
             public static Tensor is_inf(object x, string name = null)
                 => ApiCall.Run("tf.math.is_inf", name, call => Bodies.tf_math_is_inf(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/is_nan">tf.math.is_nan</see>.</summary>
+            /// <summary>Python's <c>tf.math.is_nan</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op IsNan.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/is_nan"/>
             public static Tensor is_nan(object x, string name = null)
                 => ApiCall.Run("tf.math.is_nan", name, call => Bodies.tf_math_is_nan(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/is_non_decreasing">tf.math.is_non_decreasing</see>.</summary>
+            /// <summary>Python's <c>tf.math.is_non_decreasing</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/is_non_decreasing"/>
             public static Tensor is_non_decreasing(object x, string name = null)
                 => ApiCall.Run("tf.math.is_non_decreasing", name,
                     call => Bodies.tf_math_is_non_decreasing(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/is_strictly_increasing">tf.math.is_strictly_increasing</see>.</summary>
+            /// <summary>Python's <c>tf.math.is_strictly_increasing</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/is_strictly_increasing"/>
             public static Tensor is_strictly_increasing(object x, string name = null)
                 => ApiCall.Run("tf.math.is_strictly_increasing", name,
                     call => Bodies.tf_math_is_strictly_increasing(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/l2_normalize">tf.math.l2_normalize</see>.</summary>
+            /// <summary>Python's <c>tf.math.l2_normalize</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="epsilon">A tensor, a variable, an array or a number. Null stands for Python's default,
@@ -580,20 +607,20 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="dim">A tensor, a variable, an array or a number; or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/l2_normalize"/>
             public static Tensor l2_normalize(object x, object axis = null, object epsilon = null, string name = null,
                 object dim = null)
                 => TF.nn.l2_normalize(x, axis, epsilon, name, dim);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/lbeta">tf.math.lbeta</see>.</summary>
+            /// <summary>Python's <c>tf.math.lbeta</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/lbeta"/>
             public static Tensor lbeta(object x, string name = null)
                 => ApiCall.Run("tf.math.lbeta", name, call => Bodies.tf_math_lbeta(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/less">tf.math.less</see>.</summary>
+            /// <summary>Python's <c>tf.math.less</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
             /// int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
@@ -601,10 +628,10 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Less.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/less"/>
             public static Tensor less(object x, object y, string name = null) => TF.less(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/less_equal">tf.math.less_equal</see>.</summary>
+            /// <summary>Python's <c>tf.math.less_equal</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
             /// int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
@@ -612,93 +639,93 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op LessEqual.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/less_equal"/>
             public static Tensor less_equal(object x, object y, string name = null) => TF.less_equal(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/lgamma">tf.math.lgamma</see>.</summary>
+            /// <summary>Python's <c>tf.math.lgamma</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Lgamma.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/lgamma"/>
             public static Tensor lgamma(object x, string name = null)
                 => ApiCall.Run("tf.math.lgamma", name, call => Bodies.tf_math_lgamma(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/log">tf.math.log</see>.</summary>
+            /// <summary>Python's <c>tf.math.log</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Log.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/log"/>
             public static Tensor log(object x, string name = null)
                 => ApiCall.Run("tf.math.log", name, call => Bodies.tf_math_log(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/log1p">tf.math.log1p</see>.</summary>
+            /// <summary>Python's <c>tf.math.log1p</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Log1p.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/log1p"/>
             public static Tensor log1p(object x, string name = null)
                 => ApiCall.Run("tf.math.log1p", name, call => Bodies.tf_math_log1p(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/log_sigmoid">tf.math.log_sigmoid</see>.</summary>
+            /// <summary>Python's <c>tf.math.log_sigmoid</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/log_sigmoid"/>
             public static Tensor log_sigmoid(object x, string name = null)
                 => ApiCall.Run("tf.math.log_sigmoid", name, call => Bodies.tf_math_log_sigmoid(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/log_softmax">tf.math.log_softmax</see>.</summary>
+            /// <summary>Python's <c>tf.math.log_softmax</c>.</summary>
             /// <param name="logits">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/log_softmax"/>
             public static Tensor log_softmax(object logits, long? axis = null, string name = null)
                 => TF.nn.log_softmax(logits, axis, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/logical_and">tf.math.logical_and</see>.</summary>
+            /// <summary>Python's <c>tf.math.logical_and</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op LogicalAnd.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/logical_and"/>
             public static Tensor logical_and(object x, object y, string name = null) => TF.logical_and(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/logical_not">tf.math.logical_not</see>.</summary>
+            /// <summary>Python's <c>tf.math.logical_not</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op LogicalNot.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/logical_not"/>
             public static Tensor logical_not(object x, string name = null) => TF.logical_not(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/logical_or">tf.math.logical_or</see>.</summary>
+            /// <summary>Python's <c>tf.math.logical_or</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op LogicalOr.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/logical_or"/>
             public static Tensor logical_or(object x, object y, string name = null) => TF.logical_or(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/logical_xor">tf.math.logical_xor</see>.</summary>
+            /// <summary>Python's <c>tf.math.logical_xor</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/logical_xor"/>
             public static Tensor logical_xor(object x, object y, string name = null)
                 => ApiCall.Run("tf.math.logical_xor", name,
                     call => Bodies.tf_math_logical_xor(call.Required("x", x), call.Required("y", y)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/maximum">tf.math.maximum</see>.</summary>
+            /// <summary>Python's <c>tf.math.maximum</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, int8, uint8, int16, uint16, int32, uint32, int64, uint64.</param>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -706,10 +733,10 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Maximum.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/maximum"/>
             public static Tensor maximum(object x, object y, string name = null) => TF.maximum(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/minimum">tf.math.minimum</see>.</summary>
+            /// <summary>Python's <c>tf.math.minimum</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, int8, uint8, int16, uint16, int32, uint32, int64, uint64.</param>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -717,10 +744,10 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Minimum.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/minimum"/>
             public static Tensor minimum(object x, object y, string name = null) => TF.minimum(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/mod">tf.math.mod</see>.</summary>
+            /// <summary>Python's <c>tf.math.mod</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of int8, int16, int32, int64,
             /// uint8, uint16, uint32, uint64, bfloat16, float16, float32, float64.</param>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of int8, int16, int32, int64,
@@ -728,282 +755,291 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op FloorMod.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/mod"/>
             public static Tensor mod(object x, object y, string name = null)
                 => ApiCall.Run("tf.math.mod", name,
                     call => Bodies.tf_math_mod(call.Required("x", x), call.Required("y", y)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/multiply">tf.math.multiply</see>.</summary>
+            /// <summary>Python's <c>tf.math.multiply</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/multiply"/>
             public static Tensor multiply(object x, object y, string name = null) => TF.multiply(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/multiply_no_nan">tf.math.multiply_no_nan</see>.</summary>
+            /// <summary>Python's <c>tf.math.multiply_no_nan</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/multiply_no_nan"/>
             public static Tensor multiply_no_nan(object x, object y, string name = null)
                 => ApiCall.Run("tf.math.multiply_no_nan", name,
                     call => Bodies.tf_math_multiply_no_nan(call.Required("x", x), call.Required("y", y)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/ndtri">tf.math.ndtri</see>.</summary>
+            /// <summary>Python's <c>tf.math.ndtri</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/ndtri"/>
             public static Tensor ndtri(object x, string name = null)
                 => ApiCall.Run("tf.math.ndtri", name, call => Bodies.tf_math_ndtri(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/negative">tf.math.negative</see>.</summary>
+            /// <summary>Python's <c>tf.math.negative</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, int8, int16, int32, int64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Neg.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/negative"/>
             public static Tensor negative(object x, string name = null) => TF.negative(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/nextafter">tf.math.nextafter</see>.</summary>
+            /// <summary>Python's <c>tf.math.negative</c>.</summary>
+            /// <param name="x">A sparse tensor. It is one of bfloat16, float16, float32, float64, int8, int16, int32, int64,
+            /// complex64, complex128.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            /// <remarks>It runs the op Neg.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/negative"/>
+            public static sparse.SparseTensor negative(sparse.SparseTensor x, string name = null) => TF.negative(x, name);
+
+            /// <summary>Python's <c>tf.math.nextafter</c>.</summary>
             /// <param name="x1">A tensor, a variable, an array or a number. Its dtype is one of float64, float32.</param>
             /// <param name="x2">A tensor, a variable, an array or a number. Its dtype is one of float64, float32.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op NextAfter.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/nextafter"/>
             public static Tensor nextafter(object x1, object x2, string name = null)
                 => ApiCall.Run("tf.math.nextafter", name,
                     call => Bodies.tf_math_nextafter(call.Required("x1", x1), call.Required("x2", x2)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/not_equal">tf.math.not_equal</see>.</summary>
+            /// <summary>Python's <c>tf.math.not_equal</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/not_equal"/>
             public static Tensor not_equal(object x, object y, string name = null) => TF.not_equal(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/polygamma">tf.math.polygamma</see>.</summary>
+            /// <summary>Python's <c>tf.math.polygamma</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number. Its dtype is one of float32, float64.</param>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Polygamma.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/polygamma"/>
             public static Tensor polygamma(object a, object x, string name = null)
                 => ApiCall.Run("tf.math.polygamma", name,
                     call => Bodies.tf_math_polygamma(call.Required("a", a), call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/polyval">tf.math.polyval</see>.</summary>
+            /// <summary>Python's <c>tf.math.polyval</c>.</summary>
             /// <param name="coeffs">A list of tensors.</param>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/polyval"/>
             public static Tensor polyval(object coeffs, object x, string name = null)
                 => ApiCall.Run("tf.math.polyval", name,
                     call => Bodies.tf_math_polyval(call.Required("coeffs", coeffs), call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/pow">tf.math.pow</see>.</summary>
+            /// <summary>Python's <c>tf.math.pow</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/pow"/>
             public static Tensor pow(object x, object y, string name = null) => TF.pow(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/real">tf.math.real</see>.</summary>
+            /// <summary>Python's <c>tf.math.real</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/real"/>
             public static Tensor real(object input, string name = null)
                 => ApiCall.Run("tf.math.real", name, call => Bodies.tf_math_real(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reciprocal">tf.math.reciprocal</see>.</summary>
+            /// <summary>Python's <c>tf.math.reciprocal</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, int8, int16, int32, int64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Reciprocal.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reciprocal"/>
             public static Tensor reciprocal(object x, string name = null)
                 => ApiCall.Run("tf.math.reciprocal", name, call => Bodies.tf_math_reciprocal(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reciprocal_no_nan">tf.math.reciprocal_no_nan</see>.</summary>
+            /// <summary>Python's <c>tf.math.reciprocal_no_nan</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reciprocal_no_nan"/>
             public static Tensor reciprocal_no_nan(object x, string name = null)
                 => ApiCall.Run("tf.math.reciprocal_no_nan", name,
                     call => Bodies.tf_math_reciprocal_no_nan(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_all">tf.math.reduce_all</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_all</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_all"/>
             public static Tensor reduce_all(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => TF.reduce_all(input_tensor, axis, keepdims, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_any">tf.math.reduce_any</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_any</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_any"/>
             public static Tensor reduce_any(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => TF.reduce_any(input_tensor, axis, keepdims, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_euclidean_norm">tf.math.reduce_euclidean_norm</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_euclidean_norm</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_euclidean_norm"/>
             public static Tensor reduce_euclidean_norm(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => ApiCall.Run("tf.math.reduce_euclidean_norm", name,
                     call => Bodies.tf_math_reduce_euclidean_norm(call.Required("input_tensor", input_tensor),
                         call.Optional("axis", axis), call.Plain("keepdims", keepdims)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_logsumexp">tf.math.reduce_logsumexp</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_logsumexp</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_logsumexp"/>
             public static Tensor reduce_logsumexp(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => TF.reduce_logsumexp(input_tensor, axis, keepdims, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_max">tf.math.reduce_max</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_max</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_max"/>
             public static Tensor reduce_max(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => TF.reduce_max(input_tensor, axis, keepdims, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_mean">tf.math.reduce_mean</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_mean</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_mean"/>
             public static Tensor reduce_mean(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => TF.reduce_mean(input_tensor, axis, keepdims, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_min">tf.math.reduce_min</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_min</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_min"/>
             public static Tensor reduce_min(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => TF.reduce_min(input_tensor, axis, keepdims, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_prod">tf.math.reduce_prod</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_prod</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_prod"/>
             public static Tensor reduce_prod(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => TF.reduce_prod(input_tensor, axis, keepdims, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_std">tf.math.reduce_std</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_std</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_std"/>
             public static Tensor reduce_std(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => ApiCall.Run("tf.math.reduce_std", name,
                     call => Bodies.tf_math_reduce_std(call.Required("input_tensor", input_tensor),
                         call.Optional("axis", axis), call.Plain("keepdims", keepdims)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_sum">tf.math.reduce_sum</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_sum</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_sum"/>
             public static Tensor reduce_sum(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => TF.reduce_sum(input_tensor, axis, keepdims, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_variance">tf.math.reduce_variance</see>.</summary>
+            /// <summary>Python's <c>tf.math.reduce_variance</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/reduce_variance"/>
             public static Tensor reduce_variance(object input_tensor, object axis = null, bool keepdims = false,
                 string name = null)
                 => ApiCall.Run("tf.math.reduce_variance", name,
                     call => Bodies.tf_math_reduce_variance(call.Required("input_tensor", input_tensor),
                         call.Optional("axis", axis), call.Plain("keepdims", keepdims)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/rint">tf.math.rint</see>.</summary>
+            /// <summary>Python's <c>tf.math.rint</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Rint.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/rint"/>
             public static Tensor rint(object x, string name = null)
                 => ApiCall.Run("tf.math.rint", name, call => Bodies.tf_math_rint(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/round">tf.math.round</see>.</summary>
+            /// <summary>Python's <c>tf.math.round</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/round"/>
             public static Tensor round(object x, string name = null) => TF.round(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/rsqrt">tf.math.rsqrt</see>.</summary>
+            /// <summary>Python's <c>tf.math.rsqrt</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/rsqrt"/>
             public static Tensor rsqrt(object x, string name = null)
                 => ApiCall.Run("tf.math.rsqrt", name, call => Bodies.tf_math_rsqrt(call.Required("x", x)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/scalar_mul">tf.math.scalar_mul</see>.</summary>
+            /// <summary>Python's <c>tf.math.scalar_mul</c>.</summary>
             /// <param name="scalar">A tensor, a variable, an array or a number.</param>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/scalar_mul"/>
             public static Tensor scalar_mul(object scalar, object x, string name = null) => TF.scalar_mul(scalar, x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/segment_max">tf.math.segment_max</see>.</summary>
+            /// <summary>Python's <c>tf.math.segment_max</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
             /// uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
             /// <param name="segment_ids">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
@@ -1011,13 +1047,13 @@ namespace GradGap
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op SegmentMax. Python's derivative is wrong at second order when a segment is empty; this
             /// has the true one.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/segment_max"/>
             public static Tensor segment_max(object data, object segment_ids, string name = null)
                 => ApiCall.Run("tf.math.segment_max", name,
                     call => Bodies.tf_math_segment_max(call.Required("data", data),
                         call.Required("segment_ids", segment_ids)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/segment_mean">tf.math.segment_mean</see>.</summary>
+            /// <summary>Python's <c>tf.math.segment_mean</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
             /// uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128,
             /// float16, uint32, uint64.</param>
@@ -1026,13 +1062,13 @@ namespace GradGap
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op SegmentMean. Python's derivative is wrong at second order when a segment is empty; this
             /// has the true one.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/segment_mean"/>
             public static Tensor segment_mean(object data, object segment_ids, string name = null)
                 => ApiCall.Run("tf.math.segment_mean", name,
                     call => Bodies.tf_math_segment_mean(call.Required("data", data),
                         call.Required("segment_ids", segment_ids)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/segment_min">tf.math.segment_min</see>.</summary>
+            /// <summary>Python's <c>tf.math.segment_min</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
             /// uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
             /// <param name="segment_ids">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
@@ -1040,13 +1076,13 @@ namespace GradGap
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op SegmentMin. Python's derivative is wrong at second order when a segment is empty; this
             /// has the true one.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/segment_min"/>
             public static Tensor segment_min(object data, object segment_ids, string name = null)
                 => ApiCall.Run("tf.math.segment_min", name,
                     call => Bodies.tf_math_segment_min(call.Required("data", data),
                         call.Required("segment_ids", segment_ids)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/segment_prod">tf.math.segment_prod</see>.</summary>
+            /// <summary>Python's <c>tf.math.segment_prod</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
             /// uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128,
             /// float16, uint32, uint64.</param>
@@ -1054,13 +1090,13 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op SegmentProd.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/segment_prod"/>
             public static Tensor segment_prod(object data, object segment_ids, string name = null)
                 => ApiCall.Run("tf.math.segment_prod", name,
                     call => Bodies.tf_math_segment_prod(call.Required("data", data),
                         call.Required("segment_ids", segment_ids)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/segment_sum">tf.math.segment_sum</see>.</summary>
+            /// <summary>Python's <c>tf.math.segment_sum</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
             /// uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128,
             /// float16, uint32, uint64.</param>
@@ -1068,100 +1104,109 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op SegmentSum.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/segment_sum"/>
             public static Tensor segment_sum(object data, object segment_ids, string name = null)
                 => ApiCall.Run("tf.math.segment_sum", name,
                     call => Bodies.tf_math_segment_sum(call.Required("data", data),
                         call.Required("segment_ids", segment_ids)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sigmoid">tf.math.sigmoid</see>.</summary>
+            /// <summary>Python's <c>tf.math.sigmoid</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sigmoid"/>
             public static Tensor sigmoid(object x, string name = null) => TF.sigmoid(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sign">tf.math.sign</see>.</summary>
+            /// <summary>Python's <c>tf.math.sign</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sign"/>
             public static Tensor sign(object x, string name = null) => TF.sign(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sign">tf.math.sign</see>.</summary>
+            /// <summary>Python's <c>tf.math.sign</c>.</summary>
             /// <param name="x">A sparse tensor.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sign"/>
             public static sparse.SparseTensor sign(sparse.SparseTensor x, string name = null) => TF.sign(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sin">tf.math.sin</see>.</summary>
+            /// <summary>Python's <c>tf.math.sin</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Sin.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sin"/>
             public static Tensor sin(object x, string name = null) => TF.sin(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sinh">tf.math.sinh</see>.</summary>
+            /// <summary>Python's <c>tf.math.sinh</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Sinh.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sinh"/>
             public static Tensor sinh(object x, string name = null) => TF.sinh(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/softmax">tf.math.softmax</see>.</summary>
+            /// <summary>Python's <c>tf.math.softmax</c>.</summary>
             /// <param name="logits">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/softmax"/>
             public static Tensor softmax(object logits, long? axis = null, string name = null)
                 => TF.nn.softmax(logits, axis, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/softplus">tf.math.softplus</see>.</summary>
+            /// <summary>Python's <c>tf.math.softplus</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/softplus"/>
             public static Tensor softplus(object features, string name = null) => TF.nn.softplus(features, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/softsign">tf.math.softsign</see>.</summary>
+            /// <summary>Python's <c>tf.math.softsign</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16,
             /// float32, float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Softsign.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/softsign"/>
             public static Tensor softsign(object features, string name = null) => TF.nn.softsign(features, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sqrt">tf.math.sqrt</see>.</summary>
+            /// <summary>Python's <c>tf.math.sqrt</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sqrt"/>
             public static Tensor sqrt(object x, string name = null) => TF.sqrt(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sqrt">tf.math.sqrt</see>.</summary>
+            /// <summary>Python's <c>tf.math.sqrt</c>.</summary>
             /// <param name="x">A sparse tensor.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/sqrt"/>
             public static sparse.SparseTensor sqrt(sparse.SparseTensor x, string name = null) => TF.sqrt(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/square">tf.math.square</see>.</summary>
+            /// <summary>Python's <c>tf.math.square</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Square.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/square"/>
             public static Tensor square(object x, string name = null) => TF.square(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/squared_difference">tf.math.squared_difference</see>.</summary>
+            /// <summary>Python's <c>tf.math.square</c>.</summary>
+            /// <param name="x">A sparse tensor. It is one of bfloat16, float16, float32, float64, int8, int16, int32, int64,
+            /// uint8, uint16, uint32, uint64, complex64, complex128.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            /// <remarks>It runs the op Square.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/square"/>
+            public static sparse.SparseTensor square(sparse.SparseTensor x, string name = null) => TF.square(x, name);
+
+            /// <summary>Python's <c>tf.math.squared_difference</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, int32, int64, complex64, complex128.</param>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -1169,58 +1214,67 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op SquaredDifference.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/squared_difference"/>
             public static Tensor squared_difference(object x, object y, string name = null)
                 => ApiCall.Run("tf.math.squared_difference", name,
                     call => Bodies.tf_math_squared_difference(call.Required("x", x), call.Required("y", y)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/subtract">tf.math.subtract</see>.</summary>
+            /// <summary>Python's <c>tf.math.subtract</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/subtract"/>
             public static Tensor subtract(object x, object y, string name = null) => TF.subtract(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/tan">tf.math.tan</see>.</summary>
+            /// <summary>Python's <c>tf.math.tan</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Tan.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/tan"/>
             public static Tensor tan(object x, string name = null) => TF.tan(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/tanh">tf.math.tanh</see>.</summary>
+            /// <summary>Python's <c>tf.math.tanh</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Tanh.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/tanh"/>
             public static Tensor tanh(object x, string name = null) => TF.tanh(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/top_k">tf.math.top_k</see>.</summary>
+            /// <summary>Python's <c>tf.math.tanh</c>.</summary>
+            /// <param name="x">A sparse tensor. It is one of bfloat16, float16, float32, float64, complex64,
+            /// complex128.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            /// <remarks>It runs the op Tanh.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/tanh"/>
+            public static sparse.SparseTensor tanh(sparse.SparseTensor x, string name = null) => TF.tanh(x, name);
+
+            /// <summary>Python's <c>tf.math.top_k</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="k">A tensor, a variable, an array or a number. Null stands for Python's default, 1.</param>
             /// <param name="sorted">A flag.</param>
             /// <param name="index_type">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>values</c>, a tensor; <c>indices</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/top_k"/>
             public static (Tensor values, Tensor indices) top_k(object input, object k = null, bool sorted = true,
                 TF_DataType index_type = TF_INT32, string name = null)
                 => TF.nn.top_k(input, k, sorted, index_type, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/truediv">tf.math.truediv</see>.</summary>
+            /// <summary>Python's <c>tf.math.truediv</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/truediv"/>
             public static Tensor truediv(object x, object y, string name = null) => TF.truediv(x, y, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_max">tf.math.unsorted_segment_max</see>.</summary>
+            /// <summary>Python's <c>tf.math.unsorted_segment_max</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
             /// uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
             /// <param name="segment_ids">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
@@ -1228,27 +1282,27 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op UnsortedSegmentMax.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_max"/>
             public static Tensor unsorted_segment_max(object data, object segment_ids, object num_segments,
                 string name = null)
                 => ApiCall.Run("tf.math.unsorted_segment_max", name,
                     call => Bodies.tf_math_unsorted_segment_max(call.Required("data", data),
                         call.Required("segment_ids", segment_ids), call.Required("num_segments", num_segments)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_mean">tf.math.unsorted_segment_mean</see>.</summary>
+            /// <summary>Python's <c>tf.math.unsorted_segment_mean</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number.</param>
             /// <param name="segment_ids">A tensor, a variable, an array or a number.</param>
             /// <param name="num_segments">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_mean"/>
             public static Tensor unsorted_segment_mean(object data, object segment_ids, object num_segments,
                 string name = null)
                 => ApiCall.Run("tf.math.unsorted_segment_mean", name,
                     call => Bodies.tf_math_unsorted_segment_mean(call.Required("data", data),
                         call.Required("segment_ids", segment_ids), call.Required("num_segments", num_segments)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_min">tf.math.unsorted_segment_min</see>.</summary>
+            /// <summary>Python's <c>tf.math.unsorted_segment_min</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
             /// uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
             /// <param name="segment_ids">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
@@ -1256,14 +1310,14 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op UnsortedSegmentMin.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_min"/>
             public static Tensor unsorted_segment_min(object data, object segment_ids, object num_segments,
                 string name = null)
                 => ApiCall.Run("tf.math.unsorted_segment_min", name,
                     call => Bodies.tf_math_unsorted_segment_min(call.Required("data", data),
                         call.Required("segment_ids", segment_ids), call.Required("num_segments", num_segments)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_prod">tf.math.unsorted_segment_prod</see>.</summary>
+            /// <summary>Python's <c>tf.math.unsorted_segment_prod</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
             /// uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128,
             /// float16, uint32, uint64.</param>
@@ -1272,27 +1326,27 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op UnsortedSegmentProd.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_prod"/>
             public static Tensor unsorted_segment_prod(object data, object segment_ids, object num_segments,
                 string name = null)
                 => ApiCall.Run("tf.math.unsorted_segment_prod", name,
                     call => Bodies.tf_math_unsorted_segment_prod(call.Required("data", data),
                         call.Required("segment_ids", segment_ids), call.Required("num_segments", num_segments)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_sqrt_n">tf.math.unsorted_segment_sqrt_n</see>.</summary>
+            /// <summary>Python's <c>tf.math.unsorted_segment_sqrt_n</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number.</param>
             /// <param name="segment_ids">A tensor, a variable, an array or a number.</param>
             /// <param name="num_segments">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_sqrt_n"/>
             public static Tensor unsorted_segment_sqrt_n(object data, object segment_ids, object num_segments,
                 string name = null)
                 => ApiCall.Run("tf.math.unsorted_segment_sqrt_n", name,
                     call => Bodies.tf_math_unsorted_segment_sqrt_n(call.Required("data", data),
                         call.Required("segment_ids", segment_ids), call.Required("num_segments", num_segments)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_sum">tf.math.unsorted_segment_sum</see>.</summary>
+            /// <summary>Python's <c>tf.math.unsorted_segment_sum</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
             /// uint8, int16, int8, complex64, int64, qint8, quint8, qint32, bfloat16, qint16, quint16, uint16, complex128,
             /// float16, uint32, uint64.</param>
@@ -1302,34 +1356,34 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op UnsortedSegmentSum.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/unsorted_segment_sum"/>
             public static Tensor unsorted_segment_sum(object data, object segment_ids, object num_segments,
                 string name = null)
                 => ApiCall.Run("tf.math.unsorted_segment_sum", name,
                     call => Bodies.tf_math_unsorted_segment_sum(call.Required("data", data),
                         call.Required("segment_ids", segment_ids), call.Required("num_segments", num_segments)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/xdivy">tf.math.xdivy</see>.</summary>
+            /// <summary>Python's <c>tf.math.xdivy</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/xdivy"/>
             public static Tensor xdivy(object x, object y, string name = null)
                 => ApiCall.Run("tf.math.xdivy", name,
                     call => Bodies.tf_math_xdivy(call.Required("x", x), call.Required("y", y)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/xlog1py">tf.math.xlog1py</see>.</summary>
+            /// <summary>Python's <c>tf.math.xlog1py</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="y">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/xlog1py"/>
             public static Tensor xlog1py(object x, object y, string name = null)
                 => ApiCall.Run("tf.math.xlog1py", name,
                     call => Bodies.tf_math_xlog1py(call.Required("x", x), call.Required("y", y)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/xlogy">tf.math.xlogy</see>.</summary>
+            /// <summary>Python's <c>tf.math.xlogy</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16, float32,
@@ -1337,24 +1391,25 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Xlogy.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/xlogy"/>
             public static Tensor xlogy(object x, object y, string name = null)
                 => ApiCall.Run("tf.math.xlogy", name,
                     call => Bodies.tf_math_xlogy(call.Required("x", x), call.Required("y", y)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/zero_fraction">tf.math.zero_fraction</see>.</summary>
+            /// <summary>Python's <c>tf.math.zero_fraction</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/zero_fraction"/>
             public static Tensor zero_fraction(object value, string name = null) => TF.nn.zero_fraction(value, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/zeta">tf.math.zeta</see>.</summary>
+            /// <summary>Python's <c>tf.math.zeta</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64.</param>
             /// <param name="q">A tensor, a variable, an array or a number. Its dtype is one of float32, float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Zeta.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/math/zeta"/>
             public static Tensor zeta(object x, object q, string name = null)
                 => ApiCall.Run("tf.math.zeta", name,
                     call => Bodies.tf_math_zeta(call.Required("x", x), call.Required("q", q)));

@@ -11,8 +11,7 @@ namespace GradGap
         /// <summary>Python's <c>tf.nn</c>.</summary>
         public static partial class nn
         {
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/all_candidate_sampler">tf.nn.all_candidate_sampler</see>.</summary>
+            /// <summary>Python's <c>tf.nn.all_candidate_sampler</c>.</summary>
             /// <param name="true_classes">A tensor, a variable, an array or a number.</param>
             /// <param name="num_true">An integer.</param>
             /// <param name="num_sampled">An integer.</param>
@@ -21,6 +20,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>sampled_candidates</c>, a tensor; <c>true_expected_count</c>, a tensor;
             /// <c>sampled_expected_count</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/all_candidate_sampler"/>
             public static (Tensor sampled_candidates, Tensor true_expected_count,
                 Tensor sampled_expected_count) all_candidate_sampler(object true_classes, long num_true, long num_sampled,
                 bool unique, long? seed = null, string name = null)
@@ -32,8 +32,7 @@ namespace GradGap
                 return (results[0], results[1], results[2]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/approx_max_k">tf.nn.approx_max_k</see>.</summary>
+            /// <summary>Python's <c>tf.nn.approx_max_k</c>.</summary>
             /// <param name="operand">A tensor, a variable, an array or a number.</param>
             /// <param name="k">An integer.</param>
             /// <param name="reduction_dimension">An integer.</param>
@@ -42,6 +41,7 @@ namespace GradGap
             /// <param name="aggregate_to_topk">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>values</c>, a tensor; <c>indices</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/approx_max_k"/>
             public static (Tensor values, Tensor indices) approx_max_k(object operand, long k,
                 long reduction_dimension = -1, double recall_target = 0.95, long reduction_input_size_override = -1,
                 bool aggregate_to_topk = true, string name = null)
@@ -54,22 +54,21 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/atrous_conv2d">tf.nn.atrous_conv2d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.atrous_conv2d</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="rate">An integer or a list of integers.</param>
             /// <param name="padding">A string.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/atrous_conv2d"/>
             public static Tensor atrous_conv2d(object value, object filters, object rate, string padding,
                 string name = null)
                 => ApiCall.Run("tf.nn.atrous_conv2d", name,
                     call => Bodies.tf_nn_atrous_conv2d(call.Required("value", value), call.Required("filters", filters),
                         call.Required("rate", rate), call.Plain("padding", padding)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/atrous_conv2d_transpose">tf.nn.atrous_conv2d_transpose</see>.</summary>
+            /// <summary>Python's <c>tf.nn.atrous_conv2d_transpose</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="output_shape">A list of tensors or a tensor.</param>
@@ -77,6 +76,7 @@ namespace GradGap
             /// <param name="padding">"SAME" or "VALID".</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/atrous_conv2d_transpose"/>
             public static Tensor atrous_conv2d_transpose(object value, object filters, object output_shape, long rate,
                 string padding, string name = null)
                 => ApiCall.Run("tf.nn.atrous_conv2d_transpose", name,
@@ -84,8 +84,7 @@ namespace GradGap
                         call.Required("filters", filters), call.Required("output_shape", output_shape),
                         call.Plain("rate", rate), call.Plain("padding", padding)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/avg_pool">tf.nn.avg_pool</see>.</summary>
+            /// <summary>Python's <c>tf.nn.avg_pool</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="ksize">An integer or a list of integers.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -93,6 +92,7 @@ namespace GradGap
             /// <param name="data_format">A string or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/avg_pool"/>
             public static Tensor avg_pool(object input, object ksize, object strides, string padding,
                 string data_format = null, string name = null)
                 => ApiCall.Run("tf.nn.avg_pool", name,
@@ -100,8 +100,7 @@ namespace GradGap
                         call.Optional("strides", strides), call.Plain("padding", padding),
                         call.Optional("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/avg_pool1d">tf.nn.avg_pool1d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.avg_pool1d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="ksize">An integer or a list of integers.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -109,6 +108,7 @@ namespace GradGap
             /// <param name="data_format">A string or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/avg_pool1d"/>
             public static Tensor avg_pool1d(object input, object ksize, object strides, string padding,
                 string data_format = "NWC", string name = null)
                 => ApiCall.Run("tf.nn.avg_pool1d", name,
@@ -116,8 +116,7 @@ namespace GradGap
                         call.Optional("strides", strides), call.Plain("padding", padding),
                         call.Optional("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/avg_pool2d">tf.nn.avg_pool2d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.avg_pool2d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="ksize">An integer or a list of integers.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -125,6 +124,7 @@ namespace GradGap
             /// <param name="data_format">A string or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/avg_pool2d"/>
             public static Tensor avg_pool2d(object input, object ksize, object strides, string padding,
                 string data_format = "NHWC", string name = null)
                 => ApiCall.Run("tf.nn.avg_pool2d", name,
@@ -132,8 +132,7 @@ namespace GradGap
                         call.Optional("strides", strides), call.Plain("padding", padding),
                         call.Optional("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/avg_pool3d">tf.nn.avg_pool3d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.avg_pool3d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="ksize">An integer or a list of integers.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -141,6 +140,7 @@ namespace GradGap
             /// <param name="data_format">A string or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/avg_pool3d"/>
             public static Tensor avg_pool3d(object input, object ksize, object strides, string padding,
                 string data_format = "NDHWC", string name = null)
                 => ApiCall.Run("tf.nn.avg_pool3d", name,
@@ -148,8 +148,7 @@ namespace GradGap
                         call.Optional("strides", strides), call.Plain("padding", padding),
                         call.Optional("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/batch_norm_with_global_normalization">tf.nn.batch_norm_with_global_normalization</see>.</summary>
+            /// <summary>Python's <c>tf.nn.batch_norm_with_global_normalization</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="mean">A tensor, a variable, an array or a number.</param>
             /// <param name="variance">A tensor, a variable, an array or a number.</param>
@@ -159,6 +158,8 @@ namespace GradGap
             /// <param name="scale_after_normalization">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/batch_norm_with_global_normalization"/>
             public static Tensor batch_norm_with_global_normalization(object input, object mean, object variance,
                 object beta, object gamma, object variance_epsilon, bool scale_after_normalization, string name = null)
                 => ApiCall.Run("tf.nn.batch_norm_with_global_normalization", name,
@@ -167,8 +168,7 @@ namespace GradGap
                         call.Optional("gamma", gamma), call.Required("variance_epsilon", variance_epsilon),
                         call.Plain("scale_after_normalization", scale_after_normalization)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/batch_normalization">tf.nn.batch_normalization</see>.</summary>
+            /// <summary>Python's <c>tf.nn.batch_normalization</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="mean">A tensor, a variable, an array or a number.</param>
             /// <param name="variance">A tensor, a variable, an array or a number.</param>
@@ -177,6 +177,7 @@ namespace GradGap
             /// <param name="variance_epsilon">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/batch_normalization"/>
             public static Tensor batch_normalization(object x, object mean, object variance, object offset, object scale,
                 object variance_epsilon, string name = null)
                 => ApiCall.Run("tf.nn.batch_normalization", name,
@@ -184,25 +185,25 @@ namespace GradGap
                         call.Required("variance", variance), call.Optional("offset", offset), call.Optional("scale", scale),
                         call.Required("variance_epsilon", variance_epsilon)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/bias_add">tf.nn.bias_add</see>.</summary>
+            /// <summary>Python's <c>tf.nn.bias_add</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="bias">A tensor, a variable, an array or a number.</param>
             /// <param name="data_format">"N...C", "NC...", "N..C", "NC..", "NC", "NWC", "NCW", "NHWC", "NCHW", "NDHWC", "NCDHW"
             /// or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/bias_add"/>
             public static Tensor bias_add(object value, object bias, string data_format = null, string name = null)
                 => ApiCall.Run("tf.nn.bias_add", name,
                     call => Bodies.tf_nn_bias_add(call.Required("value", value), call.Required("bias", bias),
                         call.Optional("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/collapse_repeated">tf.nn.collapse_repeated</see>.</summary>
+            /// <summary>Python's <c>tf.nn.collapse_repeated</c>.</summary>
             /// <param name="labels">A tensor, a variable, an array or a number.</param>
             /// <param name="seq_length">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>collapsed_labels</c>, a tensor; <c>new_seq_length</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/collapse_repeated"/>
             public static (Tensor collapsed_labels, Tensor new_seq_length) collapse_repeated(object labels,
                 object seq_length, string name = null)
             {
@@ -212,14 +213,14 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/compute_accidental_hits">tf.nn.compute_accidental_hits</see>.</summary>
+            /// <summary>Python's <c>tf.nn.compute_accidental_hits</c>.</summary>
             /// <param name="true_classes">A tensor, a variable, an array or a number.</param>
             /// <param name="sampled_candidates">A tensor, a variable, an array or a number.</param>
             /// <param name="num_true">An integer.</param>
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>indices</c>, a tensor; <c>ids</c>, a tensor; <c>weights</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/compute_accidental_hits"/>
             public static (Tensor indices, Tensor ids, Tensor weights) compute_accidental_hits(object true_classes,
                 object sampled_candidates, long num_true, long? seed = null, string name = null)
             {
@@ -230,12 +231,12 @@ namespace GradGap
                 return (results[0], results[1], results[2]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/compute_average_loss">tf.nn.compute_average_loss</see>.</summary>
+            /// <summary>Python's <c>tf.nn.compute_average_loss</c>.</summary>
             /// <param name="per_example_loss">A tensor, a variable, an array or a number.</param>
             /// <param name="sample_weight">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="global_batch_size">A tensor, a variable, an array or a number; or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/compute_average_loss"/>
             public static Tensor compute_average_loss(object per_example_loss, object sample_weight = null,
                 object global_batch_size = null)
                 => ApiCall.Run("tf.nn.compute_average_loss", null,
@@ -243,8 +244,7 @@ namespace GradGap
                         call.Optional("sample_weight", sample_weight),
                         call.Optional("global_batch_size", global_batch_size)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv1d">tf.nn.conv1d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.conv1d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="stride">An integer, a list of integers or null.</param>
@@ -253,6 +253,7 @@ namespace GradGap
             /// <param name="dilations">An integer, a list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv1d"/>
             public static Tensor conv1d(object input, object filters, object stride, string padding,
                 string data_format = "NWC", object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.conv1d", name,
@@ -260,8 +261,7 @@ namespace GradGap
                         call.Optional("stride", stride), call.Plain("padding", padding),
                         call.Optional("data_format", data_format), call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv1d_transpose">tf.nn.conv1d_transpose</see>.</summary>
+            /// <summary>Python's <c>tf.nn.conv1d_transpose</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="output_shape">A tensor, a variable, an array or a number.</param>
@@ -271,6 +271,7 @@ namespace GradGap
             /// <param name="dilations">An integer, a list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv1d_transpose"/>
             public static Tensor conv1d_transpose(object input, object filters, object output_shape, object strides,
                 string padding = "SAME", string data_format = "NWC", object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.conv1d_transpose", name,
@@ -279,8 +280,7 @@ namespace GradGap
                         call.Plain("padding", padding), call.Optional("data_format", data_format),
                         call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv2d">tf.nn.conv2d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.conv2d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -289,6 +289,7 @@ namespace GradGap
             /// <param name="dilations">An integer, a list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv2d"/>
             public static Tensor conv2d(object input, object filters, object strides, object padding,
                 string data_format = "NHWC", object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.conv2d", name,
@@ -296,8 +297,7 @@ namespace GradGap
                         call.Optional("strides", strides), call.Required("padding", padding),
                         call.Optional("data_format", data_format), call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv2d_transpose">tf.nn.conv2d_transpose</see>.</summary>
+            /// <summary>Python's <c>tf.nn.conv2d_transpose</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="output_shape">A tensor, a variable, an array or a number.</param>
@@ -307,6 +307,7 @@ namespace GradGap
             /// <param name="dilations">An integer, a list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv2d_transpose"/>
             public static Tensor conv2d_transpose(object input, object filters, object output_shape, object strides,
                 object padding = null, string data_format = "NHWC", object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.conv2d_transpose", name,
@@ -315,8 +316,7 @@ namespace GradGap
                         call.Required("padding", padding ?? "SAME"), call.Optional("data_format", data_format),
                         call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv3d">tf.nn.conv3d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.conv3d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="strides">A list of integers.</param>
@@ -325,6 +325,7 @@ namespace GradGap
             /// <param name="dilations">A list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv3d"/>
             public static Tensor conv3d(object input, object filters, object strides, string padding,
                 string data_format = "NDHWC", object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.conv3d", name,
@@ -332,8 +333,7 @@ namespace GradGap
                         call.Required("strides", strides), call.Plain("padding", padding),
                         call.Optional("data_format", data_format), call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv3d_transpose">tf.nn.conv3d_transpose</see>.</summary>
+            /// <summary>Python's <c>tf.nn.conv3d_transpose</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="output_shape">A tensor, a variable, an array or a number.</param>
@@ -343,6 +343,7 @@ namespace GradGap
             /// <param name="dilations">An integer, a list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv3d_transpose"/>
             public static Tensor conv3d_transpose(object input, object filters, object output_shape, object strides,
                 string padding = "SAME", string data_format = "NDHWC", object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.conv3d_transpose", name,
@@ -351,8 +352,7 @@ namespace GradGap
                         call.Plain("padding", padding), call.Optional("data_format", data_format),
                         call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv_transpose">tf.nn.conv_transpose</see>.</summary>
+            /// <summary>Python's <c>tf.nn.conv_transpose</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="output_shape">A tensor, a variable, an array or a number.</param>
@@ -362,6 +362,7 @@ namespace GradGap
             /// <param name="dilations">An integer, a list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/conv_transpose"/>
             public static Tensor conv_transpose(object input, object filters, object output_shape, object strides,
                 object padding = null, string data_format = null, object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.conv_transpose", name,
@@ -370,8 +371,7 @@ namespace GradGap
                         call.Required("padding", padding ?? "SAME"), call.Optional("data_format", data_format),
                         call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/convolution">tf.nn.convolution</see>.</summary>
+            /// <summary>Python's <c>tf.nn.convolution</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -380,6 +380,7 @@ namespace GradGap
             /// <param name="dilations">An integer, a list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/convolution"/>
             public static Tensor convolution(object input, object filters, object strides = null, string padding = "VALID",
                 string data_format = null, object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.convolution", name,
@@ -387,23 +388,23 @@ namespace GradGap
                         call.Optional("strides", strides), call.Plain("padding", padding),
                         call.Optional("data_format", data_format), call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/crelu">tf.nn.crelu</see>.</summary>
+            /// <summary>Python's <c>tf.nn.crelu</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">An integer.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/crelu"/>
             public static Tensor crelu(object features, long axis = -1, string name = null)
                 => ApiCall.Run("tf.nn.crelu", name,
                     call => Bodies.tf_nn_crelu(call.Required("features", features), call.Plain("axis", axis)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/ctc_beam_search_decoder">tf.nn.ctc_beam_search_decoder</see>.</summary>
+            /// <summary>Python's <c>tf.nn.ctc_beam_search_decoder</c>.</summary>
             /// <param name="inputs">A tensor, a variable, an array or a number.</param>
             /// <param name="sequence_length">A tensor, a variable, an array or a number.</param>
             /// <param name="beam_width">An integer.</param>
             /// <param name="top_paths">An integer.</param>
             /// <returns><c>decoded</c>, a list of sparse tensors; <c>log_probability</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/ctc_beam_search_decoder"/>
             public static (sparse.SparseTensor[] decoded, Tensor log_probability) ctc_beam_search_decoder(object inputs,
                 object sequence_length, long beam_width = 100, long top_paths = 1)
             {
@@ -414,13 +415,13 @@ namespace GradGap
                 return (sparse.SparseTensor.Several(results.Between(0, -1)), results.At(-1));
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/ctc_greedy_decoder">tf.nn.ctc_greedy_decoder</see>.</summary>
+            /// <summary>Python's <c>tf.nn.ctc_greedy_decoder</c>.</summary>
             /// <param name="inputs">A tensor, a variable, an array or a number.</param>
             /// <param name="sequence_length">A tensor, a variable, an array or a number.</param>
             /// <param name="merge_repeated">A flag.</param>
             /// <param name="blank_index">An integer or null.</param>
             /// <returns><c>decoded</c>, a list of sparse tensors; <c>neg_sum_logits</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/ctc_greedy_decoder"/>
             public static (sparse.SparseTensor[] decoded, Tensor neg_sum_logits) ctc_greedy_decoder(object inputs,
                 object sequence_length, bool merge_repeated = true, long? blank_index = null)
             {
@@ -431,8 +432,7 @@ namespace GradGap
                 return (sparse.SparseTensor.Several(results.Between(0, -1)), results.At(-1));
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/ctc_loss">tf.nn.ctc_loss</see>.</summary>
+            /// <summary>Python's <c>tf.nn.ctc_loss</c>.</summary>
             /// <param name="labels">A sparse tensor or a tensor.</param>
             /// <param name="logits">A tensor, a variable, an array or a number.</param>
             /// <param name="label_length">A tensor, a variable, an array or a number; or null.</param>
@@ -442,6 +442,7 @@ namespace GradGap
             /// <param name="blank_index">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/ctc_loss"/>
             public static Tensor ctc_loss(object labels, object logits, object label_length, object logit_length,
                 bool logits_time_major = true, object unique = null, long? blank_index = null, string name = null)
                 => ApiCall.Run("tf.nn.ctc_loss", name,
@@ -450,11 +451,11 @@ namespace GradGap
                         call.Plain("logits_time_major", logits_time_major), call.Optional("unique", unique),
                         call.Optional("blank_index", blank_index)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/ctc_unique_labels">tf.nn.ctc_unique_labels</see>.</summary>
+            /// <summary>Python's <c>tf.nn.ctc_unique_labels</c>.</summary>
             /// <param name="labels">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>y</c>, a tensor; <c>idx</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/ctc_unique_labels"/>
             public static (Tensor y, Tensor idx) ctc_unique_labels(object labels, string name = null)
             {
                 var results = ApiCall.Run("tf.nn.ctc_unique_labels", name,
@@ -462,21 +463,20 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/depth_to_space">tf.nn.depth_to_space</see>.</summary>
+            /// <summary>Python's <c>tf.nn.depth_to_space</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="block_size">An integer.</param>
             /// <param name="data_format">A string.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/depth_to_space"/>
             public static Tensor depth_to_space(object input, long block_size, string data_format = "NHWC",
                 string name = null)
                 => ApiCall.Run("tf.nn.depth_to_space", name,
                     call => Bodies.tf_nn_depth_to_space(call.Required("input", input), call.Plain("block_size", block_size),
                         call.Plain("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/depthwise_conv2d">tf.nn.depthwise_conv2d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.depthwise_conv2d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filter">A tensor, a variable, an array or a number.</param>
             /// <param name="strides">A list of integers.</param>
@@ -485,6 +485,7 @@ namespace GradGap
             /// <param name="dilations">A list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/depthwise_conv2d"/>
             public static Tensor depthwise_conv2d(object input, object filter, object strides, object padding,
                 string data_format = null, object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.depthwise_conv2d", name,
@@ -492,8 +493,7 @@ namespace GradGap
                         call.Required("strides", strides), call.Required("padding", padding),
                         call.Optional("data_format", data_format), call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/depthwise_conv2d_backprop_filter">tf.nn.depthwise_conv2d_backprop_filter</see>.</summary>
+            /// <summary>Python's <c>tf.nn.depthwise_conv2d_backprop_filter</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filter_sizes">A tensor, a variable, an array or a number.</param>
             /// <param name="out_backprop">A tensor, a variable, an array or a number.</param>
@@ -503,6 +503,8 @@ namespace GradGap
             /// <param name="dilations">A list of integers. Null stands for Python's default, new[] { 1, 1, 1, 1 }.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/depthwise_conv2d_backprop_filter"/>
             public static Tensor depthwise_conv2d_backprop_filter(object input, object filter_sizes, object out_backprop,
                 object strides, object padding, string data_format = "NHWC", object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.depthwise_conv2d_backprop_filter", name,
@@ -512,8 +514,7 @@ namespace GradGap
                         call.Plain("data_format", data_format),
                         call.Required("dilations", dilations ?? new[] { 1, 1, 1, 1 })));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/depthwise_conv2d_backprop_input">tf.nn.depthwise_conv2d_backprop_input</see>.</summary>
+            /// <summary>Python's <c>tf.nn.depthwise_conv2d_backprop_input</c>.</summary>
             /// <param name="input_sizes">A tensor, a variable, an array or a number.</param>
             /// <param name="filter">A tensor, a variable, an array or a number.</param>
             /// <param name="out_backprop">A tensor, a variable, an array or a number.</param>
@@ -523,6 +524,8 @@ namespace GradGap
             /// <param name="dilations">A list of integers. Null stands for Python's default, new[] { 1, 1, 1, 1 }.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/depthwise_conv2d_backprop_input"/>
             public static Tensor depthwise_conv2d_backprop_input(object input_sizes, object filter, object out_backprop,
                 object strides, object padding, string data_format = "NHWC", object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.depthwise_conv2d_backprop_input", name,
@@ -532,8 +535,7 @@ namespace GradGap
                         call.Plain("data_format", data_format),
                         call.Required("dilations", dilations ?? new[] { 1, 1, 1, 1 })));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/dilation2d">tf.nn.dilation2d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.dilation2d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="strides">A list of integers.</param>
@@ -542,6 +544,7 @@ namespace GradGap
             /// <param name="dilations">A list of integers.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/dilation2d"/>
             public static Tensor dilation2d(object input, object filters, object strides, string padding,
                 string data_format, object dilations, string name = null)
                 => ApiCall.Run("tf.nn.dilation2d", name,
@@ -549,44 +552,43 @@ namespace GradGap
                         call.Required("strides", strides), call.Plain("padding", padding),
                         call.Plain("data_format", data_format), call.Required("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/dropout">tf.nn.dropout</see>.</summary>
+            /// <summary>Python's <c>tf.nn.dropout</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="rate">A number or a tensor.</param>
             /// <param name="noise_shape">A list of integers, a list of tensors, a tensor or null.</param>
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/dropout"/>
             public static Tensor dropout(object x, object rate, object noise_shape = null, long? seed = null,
                 string name = null)
                 => ApiCall.Run("tf.nn.dropout", name,
                     call => Bodies.tf_nn_dropout(call.Required("x", x), call.Required("rate", rate),
                         call.Optional("noise_shape", noise_shape), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/elu">tf.nn.elu</see>.</summary>
+            /// <summary>Python's <c>tf.nn.elu</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16,
             /// float32, float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Elu.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/elu"/>
             public static Tensor elu(object features, string name = null)
                 => ApiCall.Run("tf.nn.elu", name, call => Bodies.tf_nn_elu(call.Required("features", features)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/embedding_lookup">tf.nn.embedding_lookup</see>.</summary>
+            /// <summary>Python's <c>tf.nn.embedding_lookup</c>.</summary>
             /// <param name="params">A list of tensors or a tensor.</param>
             /// <param name="ids">A tensor, a variable, an array or a number.</param>
             /// <param name="max_norm">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/embedding_lookup"/>
             public static Tensor embedding_lookup(object @params, object ids, object max_norm = null, string name = null)
                 => ApiCall.Run("tf.nn.embedding_lookup", name,
                     call => Bodies.tf_nn_embedding_lookup(call.Required("params", @params), call.Required("ids", ids),
                         call.Optional("max_norm", max_norm)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/embedding_lookup_sparse">tf.nn.embedding_lookup_sparse</see>.</summary>
+            /// <summary>Python's <c>tf.nn.embedding_lookup_sparse</c>.</summary>
             /// <param name="params">A list of tensors or a tensor.</param>
             /// <param name="sp_ids">A sparse tensor.</param>
             /// <param name="sp_weights">A sparse tensor or null.</param>
@@ -597,6 +599,7 @@ namespace GradGap
             /// <returns>A tensor.</returns>
             /// <remarks>Python's derivative is wrong at second order, for the combiner "sqrtn" with weights and an empty row;
             /// this has the true one.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/embedding_lookup_sparse"/>
             public static Tensor embedding_lookup_sparse(object @params, sparse.SparseTensor sp_ids,
                 sparse.SparseTensor sp_weights, string combiner = null, object max_norm = null, string name = null,
                 bool allow_fast_lookup = false)
@@ -606,8 +609,7 @@ namespace GradGap
                         call.Optional("combiner", combiner), call.Optional("max_norm", max_norm),
                         call.Plain("allow_fast_lookup", allow_fast_lookup)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/erosion2d">tf.nn.erosion2d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.erosion2d</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="filters">A tensor, a variable, an array or a number.</param>
             /// <param name="strides">A list of integers.</param>
@@ -616,6 +618,7 @@ namespace GradGap
             /// <param name="dilations">A list of integers.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/erosion2d"/>
             public static Tensor erosion2d(object value, object filters, object strides, string padding, string data_format,
                 object dilations, string name = null)
                 => ApiCall.Run("tf.nn.erosion2d", name,
@@ -623,8 +626,7 @@ namespace GradGap
                         call.Required("strides", strides), call.Plain("padding", padding),
                         call.Plain("data_format", data_format), call.Required("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/fixed_unigram_candidate_sampler">tf.nn.fixed_unigram_candidate_sampler</see>.</summary>
+            /// <summary>Python's <c>tf.nn.fixed_unigram_candidate_sampler</c>.</summary>
             /// <param name="true_classes">A tensor, a variable, an array or a number.</param>
             /// <param name="num_true">An integer.</param>
             /// <param name="num_sampled">An integer.</param>
@@ -640,6 +642,8 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>sampled_candidates</c>, a tensor; <c>true_expected_count</c>, a tensor;
             /// <c>sampled_expected_count</c>, a tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/fixed_unigram_candidate_sampler"/>
             public static (Tensor sampled_candidates, Tensor true_expected_count,
                 Tensor sampled_expected_count) fixed_unigram_candidate_sampler(object true_classes, long num_true,
                 long num_sampled, bool unique, long range_max, string vocab_file = "", double distortion = 1.0,
@@ -656,8 +660,7 @@ namespace GradGap
                 return (results[0], results[1], results[2]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/fractional_avg_pool">tf.nn.fractional_avg_pool</see>.</summary>
+            /// <summary>Python's <c>tf.nn.fractional_avg_pool</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="pooling_ratio">A list of numbers.</param>
             /// <param name="pseudo_random">A flag.</param>
@@ -666,6 +669,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>output</c>, a tensor; <c>row_pooling_sequence</c>, a tensor; <c>col_pooling_sequence</c>, a
             /// tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/fractional_avg_pool"/>
             public static (Tensor output, Tensor row_pooling_sequence,
                 Tensor col_pooling_sequence) fractional_avg_pool(object value, object pooling_ratio,
                 bool pseudo_random = false, bool overlapping = false, long seed = 0, string name = null)
@@ -677,8 +681,7 @@ namespace GradGap
                 return (results[0], results[1], results[2]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/fractional_max_pool">tf.nn.fractional_max_pool</see>.</summary>
+            /// <summary>Python's <c>tf.nn.fractional_max_pool</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="pooling_ratio">A number or a list of numbers.</param>
             /// <param name="pseudo_random">A flag.</param>
@@ -687,6 +690,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>output</c>, a tensor; <c>row_pooling_sequence</c>, a tensor; <c>col_pooling_sequence</c>, a
             /// tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/fractional_max_pool"/>
             public static (Tensor output, Tensor row_pooling_sequence,
                 Tensor col_pooling_sequence) fractional_max_pool(object value, object pooling_ratio,
                 bool pseudo_random = false, bool overlapping = false, long seed = 0, string name = null)
@@ -698,34 +702,34 @@ namespace GradGap
                 return (results[0], results[1], results[2]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/gelu">tf.nn.gelu</see>.</summary>
+            /// <summary>Python's <c>tf.nn.gelu</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number.</param>
             /// <param name="approximate">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/gelu"/>
             public static Tensor gelu(object features, bool approximate = false, string name = null)
                 => ApiCall.Run("tf.nn.gelu", name,
                     call => Bodies.tf_nn_gelu(call.Required("features", features), call.Plain("approximate", approximate)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/in_top_k">tf.nn.in_top_k</see>.</summary>
+            /// <summary>Python's <c>tf.nn.in_top_k</c>.</summary>
             /// <param name="targets">A tensor, a variable, an array or a number.</param>
             /// <param name="predictions">A tensor, a variable, an array or a number.</param>
             /// <param name="k">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/in_top_k"/>
             public static Tensor in_top_k(object targets, object predictions, object k, string name = null)
                 => ApiCall.Run("tf.nn.in_top_k", name,
                     call => Bodies.tf_nn_in_top_k(call.Required("targets", targets),
                         call.Required("predictions", predictions), call.Required("k", k)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/isotonic_regression">tf.nn.isotonic_regression</see>.</summary>
+            /// <summary>Python's <c>tf.nn.isotonic_regression</c>.</summary>
             /// <param name="inputs">A tensor, a variable, an array or a number.</param>
             /// <param name="decreasing">A flag.</param>
             /// <param name="axis">An integer.</param>
             /// <returns><c>output</c>, a tensor; <c>segments</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/isotonic_regression"/>
             public static (Tensor output, Tensor segments) isotonic_regression(object inputs, bool decreasing = true,
                 long axis = -1)
             {
@@ -735,18 +739,17 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/l2_loss">tf.nn.l2_loss</see>.</summary>
+            /// <summary>Python's <c>tf.nn.l2_loss</c>.</summary>
             /// <param name="t">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16, float32,
             /// float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op L2Loss.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/l2_loss"/>
             public static Tensor l2_loss(object t, string name = null)
                 => ApiCall.Run("tf.nn.l2_loss", name, call => Bodies.tf_nn_l2_loss(call.Required("t", t)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/l2_normalize">tf.nn.l2_normalize</see>.</summary>
+            /// <summary>Python's <c>tf.nn.l2_normalize</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="epsilon">A tensor, a variable, an array or a number. Null stands for Python's default,
@@ -754,24 +757,24 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="dim">A tensor, a variable, an array or a number; or null.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/l2_normalize"/>
             public static Tensor l2_normalize(object x, object axis = null, object epsilon = null, string name = null,
                 object dim = null)
                 => ApiCall.Run("tf.nn.l2_normalize", name,
                     call => Bodies.tf_nn_l2_normalize(call.Required("x", x), call.Optional("axis", axis),
                         call.Required("epsilon", epsilon ?? 1e-12), call.Optional("dim", dim)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/leaky_relu">tf.nn.leaky_relu</see>.</summary>
+            /// <summary>Python's <c>tf.nn.leaky_relu</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number.</param>
             /// <param name="alpha">A number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/leaky_relu"/>
             public static Tensor leaky_relu(object features, double alpha = 0.2, string name = null)
                 => ApiCall.Run("tf.nn.leaky_relu", name,
                     call => Bodies.tf_nn_leaky_relu(call.Required("features", features), call.Plain("alpha", alpha)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/learned_unigram_candidate_sampler">tf.nn.learned_unigram_candidate_sampler</see>.</summary>
+            /// <summary>Python's <c>tf.nn.learned_unigram_candidate_sampler</c>.</summary>
             /// <param name="true_classes">A tensor, a variable, an array or a number.</param>
             /// <param name="num_true">An integer.</param>
             /// <param name="num_sampled">An integer.</param>
@@ -781,6 +784,8 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>sampled_candidates</c>, a tensor; <c>true_expected_count</c>, a tensor;
             /// <c>sampled_expected_count</c>, a tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/learned_unigram_candidate_sampler"/>
             public static (Tensor sampled_candidates, Tensor true_expected_count,
                 Tensor sampled_expected_count) learned_unigram_candidate_sampler(object true_classes, long num_true,
                 long num_sampled, bool unique, long range_max, long? seed = null, string name = null)
@@ -792,8 +797,7 @@ namespace GradGap
                 return (results[0], results[1], results[2]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/local_response_normalization">tf.nn.local_response_normalization</see>.</summary>
+            /// <summary>Python's <c>tf.nn.local_response_normalization</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16,
             /// float32.</param>
             /// <param name="depth_radius">An integer.</param>
@@ -803,35 +807,35 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op LRN.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/local_response_normalization"/>
             public static Tensor local_response_normalization(object input, long depth_radius = 5, double bias = 1,
                 double alpha = 1, double beta = 0.5, string name = null)
                 => TF.nn.lrn(input, depth_radius, bias, alpha, beta, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/log_poisson_loss">tf.nn.log_poisson_loss</see>.</summary>
+            /// <summary>Python's <c>tf.nn.log_poisson_loss</c>.</summary>
             /// <param name="targets">A tensor, a variable, an array or a number.</param>
             /// <param name="log_input">A tensor, a variable, an array or a number.</param>
             /// <param name="compute_full_loss">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/log_poisson_loss"/>
             public static Tensor log_poisson_loss(object targets, object log_input, bool compute_full_loss = false,
                 string name = null)
                 => ApiCall.Run("tf.nn.log_poisson_loss", name,
                     call => Bodies.tf_nn_log_poisson_loss(call.Required("targets", targets),
                         call.Required("log_input", log_input), call.Plain("compute_full_loss", compute_full_loss)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/log_softmax">tf.nn.log_softmax</see>.</summary>
+            /// <summary>Python's <c>tf.nn.log_softmax</c>.</summary>
             /// <param name="logits">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/log_softmax"/>
             public static Tensor log_softmax(object logits, long? axis = null, string name = null)
                 => ApiCall.Run("tf.nn.log_softmax", name,
                     call => Bodies.tf_nn_log_softmax(call.Required("logits", logits), call.Optional("axis", axis)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/lrn">tf.nn.lrn</see>.</summary>
+            /// <summary>Python's <c>tf.nn.lrn</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16,
             /// float32.</param>
             /// <param name="depth_radius">An integer.</param>
@@ -841,14 +845,14 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op LRN.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/lrn"/>
             public static Tensor lrn(object input, long depth_radius = 5, double bias = 1, double alpha = 1,
                 double beta = 0.5, string name = null)
                 => ApiCall.Run("tf.nn.lrn", name,
                     call => Bodies.tf_nn_lrn(call.Required("input", input), call.Plain("depth_radius", depth_radius),
                         call.Plain("bias", bias), call.Plain("alpha", alpha), call.Plain("beta", beta)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/max_pool">tf.nn.max_pool</see>.</summary>
+            /// <summary>Python's <c>tf.nn.max_pool</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="ksize">An integer or a list of integers.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -856,6 +860,7 @@ namespace GradGap
             /// <param name="data_format">A string or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/max_pool"/>
             public static Tensor max_pool(object input, object ksize, object strides, object padding,
                 string data_format = null, string name = null)
                 => ApiCall.Run("tf.nn.max_pool", name,
@@ -863,8 +868,7 @@ namespace GradGap
                         call.Optional("strides", strides), call.Required("padding", padding),
                         call.Optional("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/max_pool1d">tf.nn.max_pool1d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.max_pool1d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="ksize">An integer or a list of integers.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -872,6 +876,7 @@ namespace GradGap
             /// <param name="data_format">A string or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/max_pool1d"/>
             public static Tensor max_pool1d(object input, object ksize, object strides, object padding,
                 string data_format = "NWC", string name = null)
                 => ApiCall.Run("tf.nn.max_pool1d", name,
@@ -879,8 +884,7 @@ namespace GradGap
                         call.Optional("strides", strides), call.Required("padding", padding),
                         call.Optional("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/max_pool2d">tf.nn.max_pool2d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.max_pool2d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="ksize">An integer or a list of integers.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -888,6 +892,7 @@ namespace GradGap
             /// <param name="data_format">A string or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/max_pool2d"/>
             public static Tensor max_pool2d(object input, object ksize, object strides, object padding,
                 string data_format = "NHWC", string name = null)
                 => ApiCall.Run("tf.nn.max_pool2d", name,
@@ -895,8 +900,7 @@ namespace GradGap
                         call.Optional("strides", strides), call.Required("padding", padding),
                         call.Optional("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/max_pool3d">tf.nn.max_pool3d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.max_pool3d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="ksize">An integer or a list of integers.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -904,6 +908,7 @@ namespace GradGap
             /// <param name="data_format">A string or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/max_pool3d"/>
             public static Tensor max_pool3d(object input, object ksize, object strides, string padding,
                 string data_format = "NDHWC", string name = null)
                 => ApiCall.Run("tf.nn.max_pool3d", name,
@@ -911,8 +916,7 @@ namespace GradGap
                         call.Optional("strides", strides), call.Plain("padding", padding),
                         call.Optional("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/max_pool_with_argmax">tf.nn.max_pool_with_argmax</see>.</summary>
+            /// <summary>Python's <c>tf.nn.max_pool_with_argmax</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="ksize">An integer or a list of integers.</param>
             /// <param name="strides">An integer, a list of integers or null.</param>
@@ -922,6 +926,7 @@ namespace GradGap
             /// <param name="include_batch_in_index">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>output</c>, a tensor; <c>argmax</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/max_pool_with_argmax"/>
             public static (Tensor output, Tensor argmax) max_pool_with_argmax(object input, object ksize, object strides,
                 string padding, string data_format = "NHWC", TF_DataType output_dtype = TF_INT64,
                 bool include_batch_in_index = false, string name = null)
@@ -934,8 +939,7 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/moments">tf.nn.moments</see>.</summary>
+            /// <summary>Python's <c>tf.nn.moments</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axes">An integer, a list of integers or null.</param>
             /// <param name="shift">A tensor, a variable, an array or a number; or null.</param>
@@ -943,6 +947,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>mean</c>, a tensor; <c>variance</c>, a tensor.</returns>
             /// <remarks>Python's derivative is wrong at second order; this has the true one.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/moments"/>
             public static (Tensor mean, Tensor variance) moments(object x, object axes, object shift = null,
                 bool keepdims = false, string name = null)
             {
@@ -952,8 +957,7 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/nce_loss">tf.nn.nce_loss</see>.</summary>
+            /// <summary>Python's <c>tf.nn.nce_loss</c>.</summary>
             /// <param name="weights">A tensor, a variable, an array or a number.</param>
             /// <param name="biases">A tensor, a variable, an array or a number.</param>
             /// <param name="labels">A tensor, a variable, an array or a number.</param>
@@ -965,6 +969,7 @@ namespace GradGap
             /// <param name="remove_accidental_hits">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/nce_loss"/>
             public static Tensor nce_loss(object weights, object biases, object labels, object inputs, long num_sampled,
                 long num_classes, long num_true = 1, object sampled_values = null, bool remove_accidental_hits = false,
                 string name = null)
@@ -975,14 +980,14 @@ namespace GradGap
                         call.Plain("num_true", num_true), call.Optional("sampled_values", sampled_values),
                         call.Plain("remove_accidental_hits", remove_accidental_hits)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/normalize_moments">tf.nn.normalize_moments</see>.</summary>
+            /// <summary>Python's <c>tf.nn.normalize_moments</c>.</summary>
             /// <param name="counts">A tensor, a variable, an array or a number.</param>
             /// <param name="mean_ss">A tensor, a variable, an array or a number.</param>
             /// <param name="variance_ss">A tensor, a variable, an array or a number.</param>
             /// <param name="shift">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>mean</c>, a tensor; <c>variance</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/normalize_moments"/>
             public static (Tensor mean, Tensor variance) normalize_moments(object counts, object mean_ss,
                 object variance_ss, object shift, string name = null)
             {
@@ -992,8 +997,7 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/pool">tf.nn.pool</see>.</summary>
+            /// <summary>Python's <c>tf.nn.pool</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="window_shape">A list of integers.</param>
             /// <param name="pooling_type">A string.</param>
@@ -1003,6 +1007,7 @@ namespace GradGap
             /// <param name="dilations">A list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/pool"/>
             public static Tensor pool(object input, object window_shape, string pooling_type, object strides = null,
                 string padding = "VALID", string data_format = null, object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.pool", name,
@@ -1011,26 +1016,25 @@ namespace GradGap
                         call.Plain("padding", padding), call.Optional("data_format", data_format),
                         call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/relu">tf.nn.relu</see>.</summary>
+            /// <summary>Python's <c>tf.nn.relu</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
             /// uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64, qint8.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Relu.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/relu"/>
             public static Tensor relu(object features, string name = null)
                 => ApiCall.Run("tf.nn.relu", name, call => Bodies.tf_nn_relu(call.Required("features", features)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/relu6">tf.nn.relu6</see>.</summary>
+            /// <summary>Python's <c>tf.nn.relu6</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/relu6"/>
             public static Tensor relu6(object features, string name = null)
                 => ApiCall.Run("tf.nn.relu6", name, call => Bodies.tf_nn_relu6(call.Required("features", features)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/safe_embedding_lookup_sparse">tf.nn.safe_embedding_lookup_sparse</see>.</summary>
+            /// <summary>Python's <c>tf.nn.safe_embedding_lookup_sparse</c>.</summary>
             /// <param name="embedding_weights">A list of tensors or a tensor.</param>
             /// <param name="sparse_ids">A sparse tensor.</param>
             /// <param name="sparse_weights">A sparse tensor or null.</param>
@@ -1040,6 +1044,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="allow_fast_lookup">A flag.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/safe_embedding_lookup_sparse"/>
             public static Tensor safe_embedding_lookup_sparse(object embedding_weights, sparse.SparseTensor sparse_ids,
                 sparse.SparseTensor sparse_weights = null, string combiner = "mean", long? default_id = null,
                 object max_norm = null, string name = null, bool allow_fast_lookup = false)
@@ -1050,8 +1055,7 @@ namespace GradGap
                         call.Optional("default_id", default_id), call.Optional("max_norm", max_norm),
                         call.Plain("allow_fast_lookup", allow_fast_lookup)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sampled_softmax_loss">tf.nn.sampled_softmax_loss</see>.</summary>
+            /// <summary>Python's <c>tf.nn.sampled_softmax_loss</c>.</summary>
             /// <param name="weights">A tensor, a variable, an array or a number.</param>
             /// <param name="biases">A tensor, a variable, an array or a number.</param>
             /// <param name="labels">A tensor, a variable, an array or a number.</param>
@@ -1064,6 +1068,7 @@ namespace GradGap
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sampled_softmax_loss"/>
             public static Tensor sampled_softmax_loss(object weights, object biases, object labels, object inputs,
                 long num_sampled, long num_classes, long num_true = 1, object sampled_values = null,
                 bool remove_accidental_hits = true, long? seed = null, string name = null)
@@ -1074,27 +1079,26 @@ namespace GradGap
                         call.Plain("num_true", num_true), call.Optional("sampled_values", sampled_values),
                         call.Plain("remove_accidental_hits", remove_accidental_hits), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/scale_regularization_loss">tf.nn.scale_regularization_loss</see>.</summary>
+            /// <summary>Python's <c>tf.nn.scale_regularization_loss</c>.</summary>
             /// <param name="regularization_loss">A tensor, a variable, an array or a number.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/scale_regularization_loss"/>
             public static Tensor scale_regularization_loss(object regularization_loss)
                 => ApiCall.Run("tf.nn.scale_regularization_loss", null,
                     call => Bodies.tf_nn_scale_regularization_loss(call.Required("regularization_loss",
                         regularization_loss)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/selu">tf.nn.selu</see>.</summary>
+            /// <summary>Python's <c>tf.nn.selu</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16,
             /// float32, float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Selu.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/selu"/>
             public static Tensor selu(object features, string name = null)
                 => ApiCall.Run("tf.nn.selu", name, call => Bodies.tf_nn_selu(call.Required("features", features)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/separable_conv2d">tf.nn.separable_conv2d</see>.</summary>
+            /// <summary>Python's <c>tf.nn.separable_conv2d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="depthwise_filter">A tensor, a variable, an array or a number.</param>
             /// <param name="pointwise_filter">A tensor, a variable, an array or a number.</param>
@@ -1104,6 +1108,7 @@ namespace GradGap
             /// <param name="dilations">A list of integers or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/separable_conv2d"/>
             public static Tensor separable_conv2d(object input, object depthwise_filter, object pointwise_filter,
                 object strides, object padding, string data_format = null, object dilations = null, string name = null)
                 => ApiCall.Run("tf.nn.separable_conv2d", name,
@@ -1113,47 +1118,47 @@ namespace GradGap
                         call.Required("padding", padding), call.Optional("data_format", data_format),
                         call.Optional("dilations", dilations)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sigmoid">tf.nn.sigmoid</see>.</summary>
+            /// <summary>Python's <c>tf.nn.sigmoid</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sigmoid"/>
             public static Tensor sigmoid(object x, string name = null) => TF.sigmoid(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sigmoid_cross_entropy_with_logits">tf.nn.sigmoid_cross_entropy_with_logits</see>.</summary>
+            /// <summary>Python's <c>tf.nn.sigmoid_cross_entropy_with_logits</c>.</summary>
             /// <param name="labels">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="logits">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sigmoid_cross_entropy_with_logits"/>
             public static Tensor sigmoid_cross_entropy_with_logits(object labels = null, object logits = null,
                 string name = null)
                 => ApiCall.Run("tf.nn.sigmoid_cross_entropy_with_logits", name,
                     call => Bodies.tf_nn_sigmoid_cross_entropy_with_logits(call.Optional("labels", labels),
                         call.Optional("logits", logits)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/silu">tf.nn.silu</see>.</summary>
+            /// <summary>Python's <c>tf.nn.silu</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number.</param>
             /// <param name="beta">A tensor, a variable, an array or a number. Null stands for Python's default, 1.0.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>Python's derivative is wrong for a beta that is not a scalar; this has the true one.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/silu"/>
             public static Tensor silu(object features, object beta = null)
                 => ApiCall.Run("tf.nn.silu", null,
                     call => Bodies.tf_nn_silu(call.Required("features", features), call.Required("beta", beta ?? 1.0)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/softmax">tf.nn.softmax</see>.</summary>
+            /// <summary>Python's <c>tf.nn.softmax</c>.</summary>
             /// <param name="logits">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/softmax"/>
             public static Tensor softmax(object logits, long? axis = null, string name = null)
                 => ApiCall.Run("tf.nn.softmax", name,
                     call => Bodies.tf_nn_softmax(call.Required("logits", logits), call.Optional("axis", axis)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/softmax_cross_entropy_with_logits">tf.nn.softmax_cross_entropy_with_logits</see>.</summary>
+            /// <summary>Python's <c>tf.nn.softmax_cross_entropy_with_logits</c>.</summary>
             /// <param name="labels">A tensor, a variable, an array or a number.</param>
             /// <param name="logits">A tensor, a variable, an array or a number.</param>
             /// <param name="axis">An integer.</param>
@@ -1161,66 +1166,68 @@ namespace GradGap
             /// <returns>A tensor.</returns>
             /// <remarks>Python's derivative is wrong where the labels do not add up to 1 or are broadcast; this has the true
             /// one.</remarks>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/softmax_cross_entropy_with_logits"/>
             public static Tensor softmax_cross_entropy_with_logits(object labels, object logits, long axis = -1,
                 string name = null)
                 => ApiCall.Run("tf.nn.softmax_cross_entropy_with_logits", name,
                     call => Bodies.tf_nn_softmax_cross_entropy_with_logits(call.Required("labels", labels),
                         call.Required("logits", logits), call.Plain("axis", axis)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/softplus">tf.nn.softplus</see>.</summary>
+            /// <summary>Python's <c>tf.nn.softplus</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/softplus"/>
             public static Tensor softplus(object features, string name = null)
                 => ApiCall.Run("tf.nn.softplus", name, call => Bodies.tf_nn_softplus(call.Required("features", features)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/softsign">tf.nn.softsign</see>.</summary>
+            /// <summary>Python's <c>tf.nn.softsign</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16,
             /// float32, float64.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Softsign.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/softsign"/>
             public static Tensor softsign(object features, string name = null)
                 => ApiCall.Run("tf.nn.softsign", name, call => Bodies.tf_nn_softsign(call.Required("features", features)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/space_to_batch">tf.nn.space_to_batch</see>.</summary>
+            /// <summary>Python's <c>tf.nn.space_to_batch</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="block_shape">A tensor, a variable, an array or a number.</param>
             /// <param name="paddings">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/space_to_batch"/>
             public static Tensor space_to_batch(object input, object block_shape, object paddings, string name = null)
                 => TF.space_to_batch(input, block_shape, paddings, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/space_to_depth">tf.nn.space_to_depth</see>.</summary>
+            /// <summary>Python's <c>tf.nn.space_to_depth</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="block_size">An integer.</param>
             /// <param name="data_format">A string.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/space_to_depth"/>
             public static Tensor space_to_depth(object input, long block_size, string data_format = "NHWC",
                 string name = null)
                 => ApiCall.Run("tf.nn.space_to_depth", name,
                     call => Bodies.tf_nn_space_to_depth(call.Required("input", input), call.Plain("block_size", block_size),
                         call.Plain("data_format", data_format)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sparse_softmax_cross_entropy_with_logits">tf.nn.sparse_softmax_cross_entropy_with_logits</see>.</summary>
+            /// <summary>Python's <c>tf.nn.sparse_softmax_cross_entropy_with_logits</c>.</summary>
             /// <param name="labels">A tensor, a variable, an array or a number.</param>
             /// <param name="logits">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sparse_softmax_cross_entropy_with_logits"/>
             public static Tensor sparse_softmax_cross_entropy_with_logits(object labels, object logits, string name = null)
                 => ApiCall.Run("tf.nn.sparse_softmax_cross_entropy_with_logits", name,
                     call => Bodies.tf_nn_sparse_softmax_cross_entropy_with_logits(call.Required("labels", labels),
                         call.Required("logits", logits)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sufficient_statistics">tf.nn.sufficient_statistics</see>.</summary>
+            /// <summary>Python's <c>tf.nn.sufficient_statistics</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axes">A list of integers.</param>
             /// <param name="shift">A tensor, a variable, an array or a number; or null.</param>
@@ -1228,6 +1235,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>counts</c>, a tensor; <c>mean_ss</c>, a tensor; <c>variance_ss</c>, a tensor; <c>shift</c>, a
             /// tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/sufficient_statistics"/>
             public static (Tensor counts, Tensor mean_ss, Tensor variance_ss, Tensor shift) sufficient_statistics(object x,
                 object axes, object shift = null, bool keepdims = false, string name = null)
             {
@@ -1237,31 +1245,40 @@ namespace GradGap
                 return (results[0], results[1], results[2], results[3]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/swish">tf.nn.swish</see>.</summary>
+            /// <summary>Python's <c>tf.nn.swish</c>.</summary>
             /// <param name="features">A tensor, a variable, an array or a number.</param>
             /// <param name="beta">A tensor, a variable, an array or a number. Null stands for Python's default, 1.0.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>Python's derivative is wrong for a beta that is not a scalar; this has the true one.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/swish"/>
             public static Tensor swish(object features, object beta = null) => TF.nn.silu(features, beta);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/tanh">tf.nn.tanh</see>.</summary>
+            /// <summary>Python's <c>tf.nn.tanh</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
             /// float64, complex64, complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op Tanh.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/tanh"/>
             public static Tensor tanh(object x, string name = null) => TF.tanh(x, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/top_k">tf.nn.top_k</see>.</summary>
+            /// <summary>Python's <c>tf.nn.tanh</c>.</summary>
+            /// <param name="x">A sparse tensor. It is one of bfloat16, float16, float32, float64, complex64,
+            /// complex128.</param>
+            /// <param name="name">The name of the result in a graph.</param>
+            /// <returns>A sparse tensor.</returns>
+            /// <remarks>It runs the op Tanh.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/tanh"/>
+            public static sparse.SparseTensor tanh(sparse.SparseTensor x, string name = null) => TF.tanh(x, name);
+
+            /// <summary>Python's <c>tf.nn.top_k</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="k">A tensor, a variable, an array or a number. Null stands for Python's default, 1.</param>
             /// <param name="sorted">A flag.</param>
             /// <param name="index_type">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>values</c>, a tensor; <c>indices</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/top_k"/>
             public static (Tensor values, Tensor indices) top_k(object input, object k = null, bool sorted = true,
                 TF_DataType index_type = TF_INT32, string name = null)
             {
@@ -1271,28 +1288,29 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/weighted_cross_entropy_with_logits">tf.nn.weighted_cross_entropy_with_logits</see>.</summary>
+            /// <summary>Python's <c>tf.nn.weighted_cross_entropy_with_logits</c>.</summary>
             /// <param name="labels">A tensor, a variable, an array or a number.</param>
             /// <param name="logits">A tensor, a variable, an array or a number.</param>
             /// <param name="pos_weight">A number or a tensor.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>Python's derivative is wrong where a logit is zero; this has the true one.</remarks>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/weighted_cross_entropy_with_logits"/>
             public static Tensor weighted_cross_entropy_with_logits(object labels, object logits, object pos_weight,
                 string name = null)
                 => ApiCall.Run("tf.nn.weighted_cross_entropy_with_logits", name,
                     call => Bodies.tf_nn_weighted_cross_entropy_with_logits(call.Required("labels", labels),
                         call.Required("logits", logits), call.Required("pos_weight", pos_weight)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/weighted_moments">tf.nn.weighted_moments</see>.</summary>
+            /// <summary>Python's <c>tf.nn.weighted_moments</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axes">An integer, a list of integers or null.</param>
             /// <param name="frequency_weights">A tensor, a variable, an array or a number.</param>
             /// <param name="keepdims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>mean</c>, a tensor; <c>variance</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/weighted_moments"/>
             public static (Tensor mean, Tensor variance) weighted_moments(object x, object axes, object frequency_weights,
                 bool keepdims = false, string name = null)
             {
@@ -1302,11 +1320,11 @@ namespace GradGap
                 return (results[0], results[1]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/zero_fraction">tf.nn.zero_fraction</see>.</summary>
+            /// <summary>Python's <c>tf.nn.zero_fraction</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/nn/zero_fraction"/>
             public static Tensor zero_fraction(object value, string name = null)
                 => ApiCall.Run("tf.nn.zero_fraction", name,
                     call => Bodies.tf_nn_zero_fraction(call.Required("value", value)));

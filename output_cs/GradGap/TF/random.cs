@@ -11,8 +11,7 @@ namespace GradGap
         /// <summary>Python's <c>tf.random</c>.</summary>
         public static partial class random
         {
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/all_candidate_sampler">tf.random.all_candidate_sampler</see>.</summary>
+            /// <summary>Python's <c>tf.random.all_candidate_sampler</c>.</summary>
             /// <param name="true_classes">A tensor, a variable, an array or a number.</param>
             /// <param name="num_true">An integer.</param>
             /// <param name="num_sampled">An integer.</param>
@@ -21,19 +20,20 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>sampled_candidates</c>, a tensor; <c>true_expected_count</c>, a tensor;
             /// <c>sampled_expected_count</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/all_candidate_sampler"/>
             public static (Tensor sampled_candidates, Tensor true_expected_count,
                 Tensor sampled_expected_count) all_candidate_sampler(object true_classes, long num_true, long num_sampled,
                 bool unique, long? seed = null, string name = null)
                 => TF.nn.all_candidate_sampler(true_classes, num_true, num_sampled, unique, seed, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/categorical">tf.random.categorical</see>.</summary>
+            /// <summary>Python's <c>tf.random.categorical</c>.</summary>
             /// <param name="logits">A tensor, a variable, an array or a number.</param>
             /// <param name="num_samples">A tensor, a variable, an array or a number.</param>
             /// <param name="dtype">A dtype or null.</param>
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/categorical"/>
             public static Tensor categorical(object logits, object num_samples, TF_DataType? dtype = null,
                 long? seed = null, string name = null)
                 => ApiCall.Run("tf.random.categorical", name,
@@ -41,8 +41,7 @@ namespace GradGap
                         call.Required("num_samples", num_samples), call.Optional("dtype", dtype),
                         call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/fixed_unigram_candidate_sampler">tf.random.fixed_unigram_candidate_sampler</see>.</summary>
+            /// <summary>Python's <c>tf.random.fixed_unigram_candidate_sampler</c>.</summary>
             /// <param name="true_classes">A tensor, a variable, an array or a number.</param>
             /// <param name="num_true">An integer.</param>
             /// <param name="num_sampled">An integer.</param>
@@ -58,6 +57,8 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>sampled_candidates</c>, a tensor; <c>true_expected_count</c>, a tensor;
             /// <c>sampled_expected_count</c>, a tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/fixed_unigram_candidate_sampler"/>
             public static (Tensor sampled_candidates, Tensor true_expected_count,
                 Tensor sampled_expected_count) fixed_unigram_candidate_sampler(object true_classes, long num_true,
                 long num_sampled, bool unique, long range_max, string vocab_file = "", double distortion = 1.0,
@@ -66,19 +67,18 @@ namespace GradGap
                 => TF.nn.fixed_unigram_candidate_sampler(true_classes, num_true, num_sampled, unique, range_max, vocab_file,
                     distortion, num_reserved_ids, num_shards, shard, unigrams, seed, name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/fold_in">tf.random.fold_in</see>.</summary>
+            /// <summary>Python's <c>tf.random.fold_in</c>.</summary>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="data">A tensor, a variable, an array or a number.</param>
             /// <param name="alg">A string.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/fold_in"/>
             public static Tensor fold_in(object seed, object data, string alg = "auto_select")
                 => ApiCall.Run("tf.random.fold_in", null,
                     call => Bodies.tf_random_fold_in(call.Required("seed", seed), call.Required("data", data),
                         call.Plain("alg", alg)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/gamma">tf.random.gamma</see>.</summary>
+            /// <summary>Python's <c>tf.random.gamma</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="alpha">A tensor, a variable, an array or a number.</param>
             /// <param name="beta">A tensor, a variable, an array or a number; or null.</param>
@@ -86,14 +86,14 @@ namespace GradGap
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/gamma"/>
             public static Tensor gamma(object shape, object alpha, object beta = null, TF_DataType dtype = TF_FLOAT,
                 long? seed = null, string name = null)
                 => ApiCall.Run("tf.random.gamma", name,
                     call => Bodies.tf_random_gamma(call.Required("shape", shape), call.Required("alpha", alpha),
                         call.Optional("beta", beta), call.Plain("dtype", dtype), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/learned_unigram_candidate_sampler">tf.random.learned_unigram_candidate_sampler</see>.</summary>
+            /// <summary>Python's <c>tf.random.learned_unigram_candidate_sampler</c>.</summary>
             /// <param name="true_classes">A tensor, a variable, an array or a number.</param>
             /// <param name="num_true">An integer.</param>
             /// <param name="num_sampled">An integer.</param>
@@ -103,14 +103,15 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>sampled_candidates</c>, a tensor; <c>true_expected_count</c>, a tensor;
             /// <c>sampled_expected_count</c>, a tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/learned_unigram_candidate_sampler"/>
             public static (Tensor sampled_candidates, Tensor true_expected_count,
                 Tensor sampled_expected_count) learned_unigram_candidate_sampler(object true_classes, long num_true,
                 long num_sampled, bool unique, long range_max, long? seed = null, string name = null)
                 => TF.nn.learned_unigram_candidate_sampler(true_classes, num_true, num_sampled, unique, range_max, seed,
                     name);
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/log_uniform_candidate_sampler">tf.random.log_uniform_candidate_sampler</see>.</summary>
+            /// <summary>Python's <c>tf.random.log_uniform_candidate_sampler</c>.</summary>
             /// <param name="true_classes">A tensor, a variable, an array or a number.</param>
             /// <param name="num_true">An integer.</param>
             /// <param name="num_sampled">An integer.</param>
@@ -120,6 +121,8 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>sampled_candidates</c>, a tensor; <c>true_expected_count</c>, a tensor;
             /// <c>sampled_expected_count</c>, a tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/log_uniform_candidate_sampler"/>
             public static (Tensor sampled_candidates, Tensor true_expected_count,
                 Tensor sampled_expected_count) log_uniform_candidate_sampler(object true_classes, long num_true,
                 long num_sampled, bool unique, long range_max, long? seed = null, string name = null)
@@ -131,8 +134,7 @@ namespace GradGap
                 return (results[0], results[1], results[2]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/normal">tf.random.normal</see>.</summary>
+            /// <summary>Python's <c>tf.random.normal</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="mean">A tensor, a variable, an array or a number. Null stands for Python's default, 0.0.</param>
             /// <param name="stddev">A tensor, a variable, an array or a number. Null stands for Python's default, 1.0.</param>
@@ -140,49 +142,49 @@ namespace GradGap
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/normal"/>
             public static Tensor normal(object shape, object mean = null, object stddev = null,
                 TF_DataType dtype = TF_FLOAT, long? seed = null, string name = null)
                 => ApiCall.Run("tf.random.normal", name,
                     call => Bodies.tf_random_normal(call.Required("shape", shape), call.Required("mean", mean ?? 0.0),
                         call.Required("stddev", stddev ?? 1.0), call.Plain("dtype", dtype), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/poisson">tf.random.poisson</see>.</summary>
+            /// <summary>Python's <c>tf.random.poisson</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="lam">A tensor, a variable, an array or a number.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/poisson"/>
             public static Tensor poisson(object shape, object lam, TF_DataType dtype = TF_FLOAT, long? seed = null,
                 string name = null)
                 => ApiCall.Run("tf.random.poisson", name,
                     call => Bodies.tf_random_poisson(call.Required("shape", shape), call.Required("lam", lam),
                         call.Plain("dtype", dtype), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/shuffle">tf.random.shuffle</see>.</summary>
+            /// <summary>Python's <c>tf.random.shuffle</c>.</summary>
             /// <param name="value">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/shuffle"/>
             public static Tensor shuffle(object value, long? seed = null, string name = null)
                 => ApiCall.Run("tf.random.shuffle", name,
                     call => Bodies.tf_random_shuffle(call.Required("value", value), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/split">tf.random.split</see>.</summary>
+            /// <summary>Python's <c>tf.random.split</c>.</summary>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="num">A tensor, a variable, an array or a number. Null stands for Python's default, 2.</param>
             /// <param name="alg">A string.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/split"/>
             public static Tensor split(object seed, object num = null, string alg = "auto_select")
                 => ApiCall.Run("tf.random.split", null,
                     call => Bodies.tf_random_split(call.Required("seed", seed), call.Required("num", num ?? 2),
                         call.Plain("alg", alg)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_binomial">tf.random.stateless_binomial</see>.</summary>
+            /// <summary>Python's <c>tf.random.stateless_binomial</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="counts">A tensor, a variable, an array or a number.</param>
@@ -190,6 +192,7 @@ namespace GradGap
             /// <param name="output_dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_binomial"/>
             public static Tensor stateless_binomial(object shape, object seed, object counts, object probs,
                 TF_DataType output_dtype = TF_INT32, string name = null)
                 => ApiCall.Run("tf.random.stateless_binomial", name,
@@ -197,14 +200,14 @@ namespace GradGap
                         call.Required("counts", counts), call.Required("probs", probs),
                         call.Plain("output_dtype", output_dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_categorical">tf.random.stateless_categorical</see>.</summary>
+            /// <summary>Python's <c>tf.random.stateless_categorical</c>.</summary>
             /// <param name="logits">A tensor, a variable, an array or a number.</param>
             /// <param name="num_samples">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_categorical"/>
             public static Tensor stateless_categorical(object logits, object num_samples, object seed,
                 TF_DataType dtype = TF_INT64, string name = null)
                 => ApiCall.Run("tf.random.stateless_categorical", name,
@@ -212,8 +215,7 @@ namespace GradGap
                         call.Required("num_samples", num_samples), call.Required("seed", seed),
                         call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_gamma">tf.random.stateless_gamma</see>.</summary>
+            /// <summary>Python's <c>tf.random.stateless_gamma</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="alpha">A tensor, a variable, an array or a number.</param>
@@ -221,14 +223,14 @@ namespace GradGap
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_gamma"/>
             public static Tensor stateless_gamma(object shape, object seed, object alpha, object beta = null,
                 TF_DataType dtype = TF_FLOAT, string name = null)
                 => ApiCall.Run("tf.random.stateless_gamma", name,
                     call => Bodies.tf_random_stateless_gamma(call.Required("shape", shape), call.Required("seed", seed),
                         call.Required("alpha", alpha), call.Optional("beta", beta), call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_normal">tf.random.stateless_normal</see>.</summary>
+            /// <summary>Python's <c>tf.random.stateless_normal</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="mean">A tensor, a variable, an array or a number. Null stands for Python's default, 0.0.</param>
@@ -237,6 +239,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="alg">A string.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_normal"/>
             public static Tensor stateless_normal(object shape, object seed, object mean = null, object stddev = null,
                 TF_DataType dtype = TF_FLOAT, string name = null, string alg = "auto_select")
                 => ApiCall.Run("tf.random.stateless_normal", name,
@@ -244,8 +247,7 @@ namespace GradGap
                         call.Required("mean", mean ?? 0.0), call.Required("stddev", stddev ?? 1.0),
                         call.Plain("dtype", dtype), call.Plain("alg", alg)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_parameterized_truncated_normal">tf.random.stateless_parameterized_truncated_normal</see>.</summary>
+            /// <summary>Python's <c>tf.random.stateless_parameterized_truncated_normal</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="means">A tensor, a variable, an array or a number. Null stands for Python's default, 0.0.</param>
@@ -255,6 +257,8 @@ namespace GradGap
             /// <param name="maxvals">A tensor, a variable, an array or a number. Null stands for Python's default, 2.0.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_parameterized_truncated_normal"/>
             public static Tensor stateless_parameterized_truncated_normal(object shape, object seed, object means = null,
                 object stddevs = null, object minvals = null, object maxvals = null, string name = null)
                 => ApiCall.Run("tf.random.stateless_parameterized_truncated_normal", name,
@@ -263,22 +267,21 @@ namespace GradGap
                         call.Required("stddevs", stddevs ?? 1.0), call.Required("minvals", minvals ?? -2.0),
                         call.Required("maxvals", maxvals ?? 2.0)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_poisson">tf.random.stateless_poisson</see>.</summary>
+            /// <summary>Python's <c>tf.random.stateless_poisson</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="lam">A tensor, a variable, an array or a number.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_poisson"/>
             public static Tensor stateless_poisson(object shape, object seed, object lam, TF_DataType dtype = TF_INT32,
                 string name = null)
                 => ApiCall.Run("tf.random.stateless_poisson", name,
                     call => Bodies.tf_random_stateless_poisson(call.Required("shape", shape), call.Required("seed", seed),
                         call.Required("lam", lam), call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_truncated_normal">tf.random.stateless_truncated_normal</see>.</summary>
+            /// <summary>Python's <c>tf.random.stateless_truncated_normal</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="mean">A tensor, a variable, an array or a number. Null stands for Python's default, 0.0.</param>
@@ -287,6 +290,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="alg">A string.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_truncated_normal"/>
             public static Tensor stateless_truncated_normal(object shape, object seed, object mean = null,
                 object stddev = null, TF_DataType dtype = TF_FLOAT, string name = null, string alg = "auto_select")
                 => ApiCall.Run("tf.random.stateless_truncated_normal", name,
@@ -294,8 +298,7 @@ namespace GradGap
                         call.Required("seed", seed), call.Required("mean", mean ?? 0.0),
                         call.Required("stddev", stddev ?? 1.0), call.Plain("dtype", dtype), call.Plain("alg", alg)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_uniform">tf.random.stateless_uniform</see>.</summary>
+            /// <summary>Python's <c>tf.random.stateless_uniform</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="seed">A tensor, a variable, an array or a number.</param>
             /// <param name="minval">A tensor, a variable, an array or a number; or null.</param>
@@ -304,6 +307,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="alg">A string.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/stateless_uniform"/>
             public static Tensor stateless_uniform(object shape, object seed,
                 [Optional, DefaultParameterValue(0)] object minval, object maxval = null, TF_DataType dtype = TF_FLOAT,
                 string name = null, string alg = "auto_select")
@@ -312,8 +316,7 @@ namespace GradGap
                         call.Optional("minval", minval), call.Optional("maxval", maxval), call.Plain("dtype", dtype),
                         call.Plain("alg", alg)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/truncated_normal">tf.random.truncated_normal</see>.</summary>
+            /// <summary>Python's <c>tf.random.truncated_normal</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="mean">A tensor, a variable, an array or a number. Null stands for Python's default, 0.0.</param>
             /// <param name="stddev">A tensor, a variable, an array or a number. Null stands for Python's default, 1.0.</param>
@@ -321,6 +324,7 @@ namespace GradGap
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/truncated_normal"/>
             public static Tensor truncated_normal(object shape, object mean = null, object stddev = null,
                 TF_DataType dtype = TF_FLOAT, long? seed = null, string name = null)
                 => ApiCall.Run("tf.random.truncated_normal", name,
@@ -328,8 +332,7 @@ namespace GradGap
                         call.Required("mean", mean ?? 0.0), call.Required("stddev", stddev ?? 1.0),
                         call.Plain("dtype", dtype), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/uniform">tf.random.uniform</see>.</summary>
+            /// <summary>Python's <c>tf.random.uniform</c>.</summary>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="minval">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
             /// <param name="maxval">A tensor, a variable, an array or a number; or null.</param>
@@ -337,14 +340,14 @@ namespace GradGap
             /// <param name="seed">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/uniform"/>
             public static Tensor uniform(object shape, object minval = null, object maxval = null,
                 TF_DataType dtype = TF_FLOAT, long? seed = null, string name = null)
                 => ApiCall.Run("tf.random.uniform", name,
                     call => Bodies.tf_random_uniform(call.Required("shape", shape), call.Required("minval", minval ?? 0),
                         call.Optional("maxval", maxval), call.Plain("dtype", dtype), call.Optional("seed", seed)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/uniform_candidate_sampler">tf.random.uniform_candidate_sampler</see>.</summary>
+            /// <summary>Python's <c>tf.random.uniform_candidate_sampler</c>.</summary>
             /// <param name="true_classes">A tensor, a variable, an array or a number.</param>
             /// <param name="num_true">An integer.</param>
             /// <param name="num_sampled">An integer.</param>
@@ -354,6 +357,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>sampled_candidates</c>, a tensor; <c>true_expected_count</c>, a tensor;
             /// <c>sampled_expected_count</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random/uniform_candidate_sampler"/>
             public static (Tensor sampled_candidates, Tensor true_expected_count,
                 Tensor sampled_expected_count) uniform_candidate_sampler(object true_classes, long num_true,
                 long num_sampled, bool unique, long range_max, long? seed = null, string name = null)

@@ -11,8 +11,7 @@ namespace GradGap
         /// <summary>Python's <c>tf.signal</c>.</summary>
         public static partial class signal
         {
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/dct">tf.signal.dct</see>.</summary>
+            /// <summary>Python's <c>tf.signal.dct</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="type">An integer.</param>
             /// <param name="n">An integer or null.</param>
@@ -20,54 +19,54 @@ namespace GradGap
             /// <param name="norm">"ortho" or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/dct"/>
             public static Tensor dct(object input, long type = 2, long? n = null, long axis = -1, string norm = null,
                 string name = null)
                 => ApiCall.Run("tf.signal.dct", name,
                     call => Bodies.tf_signal_dct(call.Required("input", input), call.Plain("type", type),
                         call.Optional("n", n), call.Plain("axis", axis), call.Optional("norm", norm)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/fft">tf.signal.fft</see>.</summary>
+            /// <summary>Python's <c>tf.signal.fft</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of complex64,
             /// complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op FFT.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/fft"/>
             public static Tensor fft(object input, string name = null)
                 => ApiCall.Run("tf.signal.fft", name, call => Bodies.tf_signal_fft(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/fft2d">tf.signal.fft2d</see>.</summary>
+            /// <summary>Python's <c>tf.signal.fft2d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of complex64,
             /// complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op FFT2D.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/fft2d"/>
             public static Tensor fft2d(object input, string name = null)
                 => ApiCall.Run("tf.signal.fft2d", name, call => Bodies.tf_signal_fft2d(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/fft3d">tf.signal.fft3d</see>.</summary>
+            /// <summary>Python's <c>tf.signal.fft3d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of complex64,
             /// complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op FFT3D.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/fft3d"/>
             public static Tensor fft3d(object input, string name = null)
                 => ApiCall.Run("tf.signal.fft3d", name, call => Bodies.tf_signal_fft3d(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/fftshift">tf.signal.fftshift</see>.</summary>
+            /// <summary>Python's <c>tf.signal.fftshift</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axes">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/fftshift"/>
             public static Tensor fftshift(object x, object axes = null, string name = null)
                 => ApiCall.Run("tf.signal.fftshift", name,
                     call => Bodies.tf_signal_fftshift(call.Required("x", x), call.Optional("axes", axes)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/frame">tf.signal.frame</see>.</summary>
+            /// <summary>Python's <c>tf.signal.frame</c>.</summary>
             /// <param name="signal">A tensor, a variable, an array or a number.</param>
             /// <param name="frame_length">A tensor, a variable, an array or a number.</param>
             /// <param name="frame_step">A tensor, a variable, an array or a number.</param>
@@ -76,6 +75,7 @@ namespace GradGap
             /// <param name="axis">An integer.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/frame"/>
             public static Tensor frame(object signal, object frame_length, object frame_step, bool pad_end = false,
                 object pad_value = null, long axis = -1, string name = null)
                 => ApiCall.Run("tf.signal.frame", name,
@@ -84,34 +84,33 @@ namespace GradGap
                         call.Plain("pad_end", pad_end), call.Required("pad_value", pad_value ?? 0),
                         call.Plain("axis", axis)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/hamming_window">tf.signal.hamming_window</see>.</summary>
+            /// <summary>Python's <c>tf.signal.hamming_window</c>.</summary>
             /// <param name="window_length">A tensor, a variable, an array or a number.</param>
             /// <param name="periodic">A flag.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/hamming_window"/>
             public static Tensor hamming_window(object window_length, bool periodic = true, TF_DataType dtype = TF_FLOAT,
                 string name = null)
                 => ApiCall.Run("tf.signal.hamming_window", name,
                     call => Bodies.tf_signal_hamming_window(call.Required("window_length", window_length),
                         call.Plain("periodic", periodic), call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/hann_window">tf.signal.hann_window</see>.</summary>
+            /// <summary>Python's <c>tf.signal.hann_window</c>.</summary>
             /// <param name="window_length">A tensor, a variable, an array or a number.</param>
             /// <param name="periodic">A flag.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/hann_window"/>
             public static Tensor hann_window(object window_length, bool periodic = true, TF_DataType dtype = TF_FLOAT,
                 string name = null)
                 => ApiCall.Run("tf.signal.hann_window", name,
                     call => Bodies.tf_signal_hann_window(call.Required("window_length", window_length),
                         call.Plain("periodic", periodic), call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/idct">tf.signal.idct</see>.</summary>
+            /// <summary>Python's <c>tf.signal.idct</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number.</param>
             /// <param name="type">An integer.</param>
             /// <param name="n">An integer or null.</param>
@@ -119,67 +118,67 @@ namespace GradGap
             /// <param name="norm">"ortho" or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/idct"/>
             public static Tensor idct(object input, long type = 2, long? n = null, long axis = -1, string norm = null,
                 string name = null)
                 => ApiCall.Run("tf.signal.idct", name,
                     call => Bodies.tf_signal_idct(call.Required("input", input), call.Plain("type", type),
                         call.Optional("n", n), call.Plain("axis", axis), call.Optional("norm", norm)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/ifft">tf.signal.ifft</see>.</summary>
+            /// <summary>Python's <c>tf.signal.ifft</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of complex64,
             /// complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op IFFT.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/ifft"/>
             public static Tensor ifft(object input, string name = null)
                 => ApiCall.Run("tf.signal.ifft", name, call => Bodies.tf_signal_ifft(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/ifft2d">tf.signal.ifft2d</see>.</summary>
+            /// <summary>Python's <c>tf.signal.ifft2d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of complex64,
             /// complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op IFFT2D.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/ifft2d"/>
             public static Tensor ifft2d(object input, string name = null)
                 => ApiCall.Run("tf.signal.ifft2d", name, call => Bodies.tf_signal_ifft2d(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/ifft3d">tf.signal.ifft3d</see>.</summary>
+            /// <summary>Python's <c>tf.signal.ifft3d</c>.</summary>
             /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of complex64,
             /// complex128.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
             /// <remarks>It runs the op IFFT3D.</remarks>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/ifft3d"/>
             public static Tensor ifft3d(object input, string name = null)
                 => ApiCall.Run("tf.signal.ifft3d", name, call => Bodies.tf_signal_ifft3d(call.Required("input", input)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/ifftshift">tf.signal.ifftshift</see>.</summary>
+            /// <summary>Python's <c>tf.signal.ifftshift</c>.</summary>
             /// <param name="x">A tensor, a variable, an array or a number.</param>
             /// <param name="axes">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/ifftshift"/>
             public static Tensor ifftshift(object x, object axes = null, string name = null)
                 => ApiCall.Run("tf.signal.ifftshift", name,
                     call => Bodies.tf_signal_ifftshift(call.Required("x", x), call.Optional("axes", axes)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/inverse_mdct">tf.signal.inverse_mdct</see>.</summary>
+            /// <summary>Python's <c>tf.signal.inverse_mdct</c>.</summary>
             /// <param name="mdcts">A tensor, a variable, an array or a number.</param>
             /// <param name="window_fn">A string, a tensor or null.</param>
             /// <param name="norm">"ortho" or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/inverse_mdct"/>
             public static Tensor inverse_mdct(object mdcts,
                 [Optional, DefaultParameterValue("vorbis_window")] object window_fn, string norm = null, string name = null)
                 => ApiCall.Run("tf.signal.inverse_mdct", name,
                     call => Bodies.tf_signal_inverse_mdct(call.Required("mdcts", mdcts),
                         call.Optional("window_fn", window_fn), call.Optional("norm", norm)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/inverse_stft">tf.signal.inverse_stft</see>.</summary>
+            /// <summary>Python's <c>tf.signal.inverse_stft</c>.</summary>
             /// <param name="stfts">A tensor, a variable, an array or a number.</param>
             /// <param name="frame_length">A tensor, a variable, an array or a number.</param>
             /// <param name="frame_step">A tensor, a variable, an array or a number.</param>
@@ -187,6 +186,7 @@ namespace GradGap
             /// <param name="window_fn">A string, a tensor or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/inverse_stft"/>
             public static Tensor inverse_stft(object stfts, object frame_length, object frame_step,
                 [Optional, DefaultParameterValue(null)] object fft_length,
                 [Optional, DefaultParameterValue("hann_window")] object window_fn, string name = null)
@@ -195,67 +195,67 @@ namespace GradGap
                         call.Required("frame_length", frame_length), call.Required("frame_step", frame_step),
                         call.Optional("fft_length", fft_length), call.Optional("window_fn", window_fn)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/irfft">tf.signal.irfft</see>.</summary>
+            /// <summary>Python's <c>tf.signal.irfft</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/irfft"/>
             public static Tensor irfft(object input_tensor, object fft_length = null, string name = null)
                 => ApiCall.Run("tf.signal.irfft", name,
                     call => Bodies.tf_signal_irfft(call.Required("input_tensor", input_tensor),
                         call.Optional("fft_length", fft_length)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/irfft2d">tf.signal.irfft2d</see>.</summary>
+            /// <summary>Python's <c>tf.signal.irfft2d</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/irfft2d"/>
             public static Tensor irfft2d(object input_tensor, object fft_length = null, string name = null)
                 => ApiCall.Run("tf.signal.irfft2d", name,
                     call => Bodies.tf_signal_irfft2d(call.Required("input_tensor", input_tensor),
                         call.Optional("fft_length", fft_length)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/irfft3d">tf.signal.irfft3d</see>.</summary>
+            /// <summary>Python's <c>tf.signal.irfft3d</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/irfft3d"/>
             public static Tensor irfft3d(object input_tensor, object fft_length = null, string name = null)
                 => ApiCall.Run("tf.signal.irfft3d", name,
                     call => Bodies.tf_signal_irfft3d(call.Required("input_tensor", input_tensor),
                         call.Optional("fft_length", fft_length)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/kaiser_bessel_derived_window">tf.signal.kaiser_bessel_derived_window</see>.</summary>
+            /// <summary>Python's <c>tf.signal.kaiser_bessel_derived_window</c>.</summary>
             /// <param name="window_length">A tensor, a variable, an array or a number.</param>
             /// <param name="beta">A tensor, a variable, an array or a number. Null stands for Python's default, 12.0.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/kaiser_bessel_derived_window"/>
             public static Tensor kaiser_bessel_derived_window(object window_length, object beta = null,
                 TF_DataType dtype = TF_FLOAT, string name = null)
                 => ApiCall.Run("tf.signal.kaiser_bessel_derived_window", name,
                     call => Bodies.tf_signal_kaiser_bessel_derived_window(call.Required("window_length", window_length),
                         call.Required("beta", beta ?? 12.0), call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/kaiser_window">tf.signal.kaiser_window</see>.</summary>
+            /// <summary>Python's <c>tf.signal.kaiser_window</c>.</summary>
             /// <param name="window_length">A tensor, a variable, an array or a number.</param>
             /// <param name="beta">A tensor, a variable, an array or a number. Null stands for Python's default, 12.0.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/kaiser_window"/>
             public static Tensor kaiser_window(object window_length, object beta = null, TF_DataType dtype = TF_FLOAT,
                 string name = null)
                 => ApiCall.Run("tf.signal.kaiser_window", name,
                     call => Bodies.tf_signal_kaiser_window(call.Required("window_length", window_length),
                         call.Required("beta", beta ?? 12.0), call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/linear_to_mel_weight_matrix">tf.signal.linear_to_mel_weight_matrix</see>.</summary>
+            /// <summary>Python's <c>tf.signal.linear_to_mel_weight_matrix</c>.</summary>
             /// <param name="num_mel_bins">An integer.</param>
             /// <param name="num_spectrogram_bins">A tensor, a variable, an array or a number. Null stands for Python's default,
             /// 129.</param>
@@ -265,6 +265,8 @@ namespace GradGap
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/linear_to_mel_weight_matrix"/>
             public static Tensor linear_to_mel_weight_matrix(long num_mel_bins = 20, object num_spectrogram_bins = null,
                 object sample_rate = null, double lower_edge_hertz = 125.0, double upper_edge_hertz = 3800.0,
                 TF_DataType dtype = TF_FLOAT, string name = null)
@@ -274,8 +276,7 @@ namespace GradGap
                         call.Required("sample_rate", sample_rate ?? 8000), call.Plain("lower_edge_hertz", lower_edge_hertz),
                         call.Plain("upper_edge_hertz", upper_edge_hertz), call.Plain("dtype", dtype)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/mdct">tf.signal.mdct</see>.</summary>
+            /// <summary>Python's <c>tf.signal.mdct</c>.</summary>
             /// <param name="signals">A tensor, a variable, an array or a number.</param>
             /// <param name="frame_length">A tensor, a variable, an array or a number.</param>
             /// <param name="window_fn">A string, a tensor or null.</param>
@@ -283,6 +284,7 @@ namespace GradGap
             /// <param name="norm">"ortho" or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/mdct"/>
             public static Tensor mdct(object signals, object frame_length,
                 [Optional, DefaultParameterValue("vorbis_window")] object window_fn, bool pad_end = false,
                 string norm = null, string name = null)
@@ -291,62 +293,62 @@ namespace GradGap
                         call.Required("frame_length", frame_length), call.Optional("window_fn", window_fn),
                         call.Plain("pad_end", pad_end), call.Optional("norm", norm)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/mfccs_from_log_mel_spectrograms">tf.signal.mfccs_from_log_mel_spectrograms</see>.</summary>
+            /// <summary>Python's <c>tf.signal.mfccs_from_log_mel_spectrograms</c>.</summary>
             /// <param name="log_mel_spectrograms">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso
+            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/mfccs_from_log_mel_spectrograms"/>
             public static Tensor mfccs_from_log_mel_spectrograms(object log_mel_spectrograms, string name = null)
                 => ApiCall.Run("tf.signal.mfccs_from_log_mel_spectrograms", name,
                     call => Bodies.tf_signal_mfccs_from_log_mel_spectrograms(call.Required("log_mel_spectrograms",
                         log_mel_spectrograms)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/overlap_and_add">tf.signal.overlap_and_add</see>.</summary>
+            /// <summary>Python's <c>tf.signal.overlap_and_add</c>.</summary>
             /// <param name="signal">A tensor, a variable, an array or a number.</param>
             /// <param name="frame_step">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/overlap_and_add"/>
             public static Tensor overlap_and_add(object signal, object frame_step, string name = null)
                 => ApiCall.Run("tf.signal.overlap_and_add", name,
                     call => Bodies.tf_signal_overlap_and_add(call.Required("signal", signal),
                         call.Required("frame_step", frame_step)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/rfft">tf.signal.rfft</see>.</summary>
+            /// <summary>Python's <c>tf.signal.rfft</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/rfft"/>
             public static Tensor rfft(object input_tensor, object fft_length = null, string name = null)
                 => ApiCall.Run("tf.signal.rfft", name,
                     call => Bodies.tf_signal_rfft(call.Required("input_tensor", input_tensor),
                         call.Optional("fft_length", fft_length)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/rfft2d">tf.signal.rfft2d</see>.</summary>
+            /// <summary>Python's <c>tf.signal.rfft2d</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/rfft2d"/>
             public static Tensor rfft2d(object input_tensor, object fft_length = null, string name = null)
                 => ApiCall.Run("tf.signal.rfft2d", name,
                     call => Bodies.tf_signal_rfft2d(call.Required("input_tensor", input_tensor),
                         call.Optional("fft_length", fft_length)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/rfft3d">tf.signal.rfft3d</see>.</summary>
+            /// <summary>Python's <c>tf.signal.rfft3d</c>.</summary>
             /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="fft_length">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/rfft3d"/>
             public static Tensor rfft3d(object input_tensor, object fft_length = null, string name = null)
                 => ApiCall.Run("tf.signal.rfft3d", name,
                     call => Bodies.tf_signal_rfft3d(call.Required("input_tensor", input_tensor),
                         call.Optional("fft_length", fft_length)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/stft">tf.signal.stft</see>.</summary>
+            /// <summary>Python's <c>tf.signal.stft</c>.</summary>
             /// <param name="signals">A tensor, a variable, an array or a number.</param>
             /// <param name="frame_length">A tensor, a variable, an array or a number.</param>
             /// <param name="frame_step">A tensor, a variable, an array or a number.</param>
@@ -356,6 +358,7 @@ namespace GradGap
             /// <param name="pad_end">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/stft"/>
             public static Tensor stft(object signals, object frame_length, object frame_step,
                 [Optional, DefaultParameterValue(null)] object fft_length,
                 [Optional, DefaultParameterValue("hann_window")] object window_fn, bool pad_end = false, string name = null)
@@ -365,12 +368,12 @@ namespace GradGap
                         call.Optional("fft_length", fft_length), call.Optional("window_fn", window_fn),
                         call.Plain("pad_end", pad_end)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/vorbis_window">tf.signal.vorbis_window</see>.</summary>
+            /// <summary>Python's <c>tf.signal.vorbis_window</c>.</summary>
             /// <param name="window_length">A tensor, a variable, an array or a number.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/signal/vorbis_window"/>
             public static Tensor vorbis_window(object window_length, TF_DataType dtype = TF_FLOAT, string name = null)
                 => ApiCall.Run("tf.signal.vorbis_window", name,
                     call => Bodies.tf_signal_vorbis_window(call.Required("window_length", window_length),

@@ -11,41 +11,40 @@ namespace GradGap
         /// <summary>Python's <c>tf.sparse</c>.</summary>
         public static partial class sparse
         {
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/add">tf.sparse.add</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.add</c>.</summary>
             /// <param name="a">A sparse tensor.</param>
             /// <param name="b">A sparse tensor.</param>
             /// <param name="threshold">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/add"/>
             public static sparse.SparseTensor add(sparse.SparseTensor a, sparse.SparseTensor b, object threshold = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.add", null,
                     call => Bodies.tf_sparse_add(call.Required("a", a), call.Required("b", b),
                         call.Required("threshold", threshold ?? 0))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/add">tf.sparse.add</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.add</c>.</summary>
             /// <param name="a">A sparse tensor.</param>
             /// <param name="b">A tensor, a variable, an array or a number.</param>
             /// <param name="threshold">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/add"/>
             public static Tensor add(sparse.SparseTensor a, object b, object threshold = null)
                 => ApiCall.Run("tf.sparse.add", null,
                     call => Bodies.tf_sparse_add_2(call.Required("a", a), call.Required("b", b),
                         call.Required("threshold", threshold ?? 0)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/add">tf.sparse.add</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.add</c>.</summary>
             /// <param name="a">A tensor, a variable, an array or a number.</param>
             /// <param name="b">A sparse tensor.</param>
             /// <param name="threshold">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/add"/>
             public static Tensor add(object a, sparse.SparseTensor b, object threshold = null)
                 => ApiCall.Run("tf.sparse.add", null,
                     call => Bodies.tf_sparse_add_3(call.Required("a", a), call.Required("b", b),
                         call.Required("threshold", threshold ?? 0)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/bincount">tf.sparse.bincount</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.bincount</c>.</summary>
             /// <param name="values">A sparse tensor or a tensor.</param>
             /// <param name="weights">A sparse tensor, a tensor or null.</param>
             /// <param name="axis">An integer or null.</param>
@@ -54,6 +53,7 @@ namespace GradGap
             /// <param name="binary_output">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/bincount"/>
             public static sparse.SparseTensor bincount(object values, object weights = null, long? axis = 0,
                 long? minlength = null, long? maxlength = null, bool binary_output = false, string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.bincount", name,
@@ -61,74 +61,74 @@ namespace GradGap
                         call.Optional("axis", axis), call.Optional("minlength", minlength),
                         call.Optional("maxlength", maxlength), call.Plain("binary_output", binary_output))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/concat">tf.sparse.concat</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.concat</c>.</summary>
             /// <param name="axis">An integer.</param>
             /// <param name="sp_inputs">A list of sparse tensors.</param>
             /// <param name="expand_nonconcat_dims">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/concat"/>
             public static sparse.SparseTensor concat(long axis, object sp_inputs, bool expand_nonconcat_dims = false,
                 string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.concat", name,
                     call => Bodies.tf_sparse_concat(call.Plain("axis", axis), call.Required("sp_inputs", sp_inputs),
                         call.Plain("expand_nonconcat_dims", expand_nonconcat_dims))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/cross">tf.sparse.cross</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.cross</c>.</summary>
             /// <param name="inputs">A list of sparse tensors or a list of tensors.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="separator">A tensor, a variable, an array or a number; or null.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/cross"/>
             public static sparse.SparseTensor cross(object inputs, string name = null, object separator = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.cross", name,
                     call => Bodies.tf_sparse_cross(call.Required("inputs", inputs),
                         call.Optional("separator", separator))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/cross_hashed">tf.sparse.cross_hashed</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.cross_hashed</c>.</summary>
             /// <param name="inputs">A list of sparse tensors or a list of tensors.</param>
             /// <param name="num_buckets">An integer.</param>
             /// <param name="hash_key">An integer or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/cross_hashed"/>
             public static sparse.SparseTensor cross_hashed(object inputs, long num_buckets = 0, long? hash_key = null,
                 string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.cross_hashed", name,
                     call => Bodies.tf_sparse_cross_hashed(call.Required("inputs", inputs),
                         call.Plain("num_buckets", num_buckets), call.Optional("hash_key", hash_key))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/expand_dims">tf.sparse.expand_dims</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.expand_dims</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/expand_dims"/>
             public static sparse.SparseTensor expand_dims(sparse.SparseTensor sp_input, object axis = null,
                 string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.expand_dims", name,
                     call => Bodies.tf_sparse_expand_dims(call.Required("sp_input", sp_input),
                         call.Optional("axis", axis))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/eye">tf.sparse.eye</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.eye</c>.</summary>
             /// <param name="num_rows">A tensor, a variable, an array or a number.</param>
             /// <param name="num_columns">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="dtype">A dtype.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/eye"/>
             public static sparse.SparseTensor eye(object num_rows, object num_columns = null, TF_DataType dtype = TF_FLOAT,
                 string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.eye", name,
                     call => Bodies.tf_sparse_eye(call.Required("num_rows", num_rows),
                         call.Optional("num_columns", num_columns), call.Plain("dtype", dtype))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/fill_empty_rows">tf.sparse.fill_empty_rows</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.fill_empty_rows</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="default_value">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns><c>sp_ordered_output</c>, a sparse tensor; <c>empty_row_indicator</c>, a tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/fill_empty_rows"/>
             public static (sparse.SparseTensor sp_ordered_output,
                 Tensor empty_row_indicator) fill_empty_rows(sparse.SparseTensor sp_input, object default_value,
                 string name = null)
@@ -139,106 +139,105 @@ namespace GradGap
                 return (new sparse.SparseTensor(results.Between(0, 3)), results[3]);
             }
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/from_dense">tf.sparse.from_dense</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.from_dense</c>.</summary>
             /// <param name="tensor">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/from_dense"/>
             public static sparse.SparseTensor from_dense(object tensor, string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.from_dense", name,
                     call => Bodies.tf_sparse_from_dense(call.Required("tensor", tensor))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/maximum">tf.sparse.maximum</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.maximum</c>.</summary>
             /// <param name="sp_a">A sparse tensor.</param>
             /// <param name="sp_b">A sparse tensor.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/maximum"/>
             public static sparse.SparseTensor maximum(sparse.SparseTensor sp_a, sparse.SparseTensor sp_b,
                 string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.maximum", name,
                     call => Bodies.tf_sparse_maximum(call.Required("sp_a", sp_a), call.Required("sp_b", sp_b))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/minimum">tf.sparse.minimum</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.minimum</c>.</summary>
             /// <param name="sp_a">A sparse tensor.</param>
             /// <param name="sp_b">A sparse tensor.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/minimum"/>
             public static sparse.SparseTensor minimum(sparse.SparseTensor sp_a, sparse.SparseTensor sp_b,
                 string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.minimum", name,
                     call => Bodies.tf_sparse_minimum(call.Required("sp_a", sp_a), call.Required("sp_b", sp_b))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reduce_max">tf.sparse.reduce_max</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.reduce_max</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag or null.</param>
             /// <param name="output_is_sparse">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reduce_max"/>
             public static Tensor reduce_max(sparse.SparseTensor sp_input, object axis = null, bool? keepdims = null,
                 bool output_is_sparse = false, string name = null)
                 => ApiCall.Run("tf.sparse.reduce_max", name,
                     call => Bodies.tf_sparse_reduce_max(call.Required("sp_input", sp_input), call.Optional("axis", axis),
                         call.Optional("keepdims", keepdims), call.Plain("output_is_sparse", output_is_sparse)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reduce_sum">tf.sparse.reduce_sum</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.reduce_sum</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="keepdims">A flag or null.</param>
             /// <param name="output_is_sparse">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reduce_sum"/>
             public static Tensor reduce_sum(sparse.SparseTensor sp_input, object axis = null, bool? keepdims = null,
                 bool output_is_sparse = false, string name = null)
                 => ApiCall.Run("tf.sparse.reduce_sum", name,
                     call => Bodies.tf_sparse_reduce_sum(call.Required("sp_input", sp_input), call.Optional("axis", axis),
                         call.Optional("keepdims", keepdims), call.Plain("output_is_sparse", output_is_sparse)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reorder">tf.sparse.reorder</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.reorder</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reorder"/>
             public static sparse.SparseTensor reorder(sparse.SparseTensor sp_input, string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.reorder", name,
                     call => Bodies.tf_sparse_reorder(call.Required("sp_input", sp_input))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reset_shape">tf.sparse.reset_shape</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.reset_shape</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="new_shape">A tensor, a variable, an array or a number; or null.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reset_shape"/>
             public static sparse.SparseTensor reset_shape(sparse.SparseTensor sp_input, object new_shape = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.reset_shape", null,
                     call => Bodies.tf_sparse_reset_shape(call.Required("sp_input", sp_input),
                         call.Optional("new_shape", new_shape))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reshape">tf.sparse.reshape</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.reshape</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="shape">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/reshape"/>
             public static sparse.SparseTensor reshape(sparse.SparseTensor sp_input, object shape, string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.reshape", name,
                     call => Bodies.tf_sparse_reshape(call.Required("sp_input", sp_input), call.Required("shape", shape))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/retain">tf.sparse.retain</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.retain</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="to_retain">A tensor, a variable, an array or a number.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/retain"/>
             public static sparse.SparseTensor retain(sparse.SparseTensor sp_input, object to_retain)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.retain", null,
                     call => Bodies.tf_sparse_retain(call.Required("sp_input", sp_input),
                         call.Required("to_retain", to_retain))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/segment_mean">tf.sparse.segment_mean</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.segment_mean</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number.</param>
             /// <param name="indices">A tensor, a variable, an array or a number.</param>
             /// <param name="segment_ids">A tensor, a variable, an array or a number.</param>
@@ -246,6 +245,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="sparse_gradient">A flag.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/segment_mean"/>
             public static Tensor segment_mean(object data, object indices, object segment_ids, object num_segments = null,
                 string name = null, bool sparse_gradient = false)
                 => ApiCall.Run("tf.sparse.segment_mean", name,
@@ -253,8 +253,7 @@ namespace GradGap
                         call.Required("segment_ids", segment_ids), call.Optional("num_segments", num_segments),
                         call.Plain("sparse_gradient", sparse_gradient)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/segment_sqrt_n">tf.sparse.segment_sqrt_n</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.segment_sqrt_n</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number.</param>
             /// <param name="indices">A tensor, a variable, an array or a number.</param>
             /// <param name="segment_ids">A tensor, a variable, an array or a number.</param>
@@ -262,6 +261,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="sparse_gradient">A flag.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/segment_sqrt_n"/>
             public static Tensor segment_sqrt_n(object data, object indices, object segment_ids, object num_segments = null,
                 string name = null, bool sparse_gradient = false)
                 => ApiCall.Run("tf.sparse.segment_sqrt_n", name,
@@ -269,8 +269,7 @@ namespace GradGap
                         call.Required("segment_ids", segment_ids), call.Optional("num_segments", num_segments),
                         call.Plain("sparse_gradient", sparse_gradient)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/segment_sum">tf.sparse.segment_sum</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.segment_sum</c>.</summary>
             /// <param name="data">A tensor, a variable, an array or a number.</param>
             /// <param name="indices">A tensor, a variable, an array or a number.</param>
             /// <param name="segment_ids">A tensor, a variable, an array or a number.</param>
@@ -278,6 +277,7 @@ namespace GradGap
             /// <param name="name">The name of the result in a graph.</param>
             /// <param name="sparse_gradient">A flag.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/segment_sum"/>
             public static Tensor segment_sum(object data, object indices, object segment_ids, object num_segments = null,
                 string name = null, bool sparse_gradient = false)
                 => ApiCall.Run("tf.sparse.segment_sum", name,
@@ -285,99 +285,99 @@ namespace GradGap
                         call.Required("segment_ids", segment_ids), call.Optional("num_segments", num_segments),
                         call.Plain("sparse_gradient", sparse_gradient)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/slice">tf.sparse.slice</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.slice</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="start">A tensor, a variable, an array or a number.</param>
             /// <param name="size">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/slice"/>
             public static sparse.SparseTensor slice(sparse.SparseTensor sp_input, object start, object size,
                 string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.slice", name,
                     call => Bodies.tf_sparse_slice(call.Required("sp_input", sp_input), call.Required("start", start),
                         call.Required("size", size))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/softmax">tf.sparse.softmax</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.softmax</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/softmax"/>
             public static sparse.SparseTensor softmax(sparse.SparseTensor sp_input, string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.softmax", name,
                     call => Bodies.tf_sparse_softmax(call.Required("sp_input", sp_input))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/sparse_dense_matmul">tf.sparse.sparse_dense_matmul</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.sparse_dense_matmul</c>.</summary>
             /// <param name="sp_a">A sparse tensor.</param>
             /// <param name="b">A tensor, a variable, an array or a number.</param>
             /// <param name="adjoint_a">A flag.</param>
             /// <param name="adjoint_b">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/sparse_dense_matmul"/>
             public static Tensor sparse_dense_matmul(sparse.SparseTensor sp_a, object b, bool adjoint_a = false,
                 bool adjoint_b = false, string name = null)
                 => ApiCall.Run("tf.sparse.sparse_dense_matmul", name,
                     call => Bodies.tf_sparse_sparse_dense_matmul(call.Required("sp_a", sp_a), call.Required("b", b),
                         call.Plain("adjoint_a", adjoint_a), call.Plain("adjoint_b", adjoint_b)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/sparse_dense_matmul">tf.sparse.sparse_dense_matmul</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.sparse_dense_matmul</c>.</summary>
             /// <param name="sp_a">A tensor, a variable, an array or a number.</param>
             /// <param name="b">A sparse tensor.</param>
             /// <param name="adjoint_a">A flag.</param>
             /// <param name="adjoint_b">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/sparse_dense_matmul"/>
             public static Tensor sparse_dense_matmul(object sp_a, sparse.SparseTensor b, bool adjoint_a = false,
                 bool adjoint_b = false, string name = null)
                 => ApiCall.Run("tf.sparse.sparse_dense_matmul", name,
                     call => Bodies.tf_sparse_sparse_dense_matmul_2(call.Required("sp_a", sp_a), call.Required("b", b),
                         call.Plain("adjoint_a", adjoint_a), call.Plain("adjoint_b", adjoint_b)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/split">tf.sparse.split</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.split</c>.</summary>
             /// <param name="sp_input">A sparse tensor or null.</param>
             /// <param name="num_split">An integer or null.</param>
             /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A list of sparse tensors.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/split"/>
             public static sparse.SparseTensor[] split(sparse.SparseTensor sp_input = null, long? num_split = null,
                 object axis = null, string name = null)
                 => sparse.SparseTensor.Several(ApiCall.Run("tf.sparse.split", name,
                     call => Bodies.tf_sparse_split(call.Optional("sp_input", sp_input),
                         call.Optional("num_split", num_split), call.Optional("axis", axis))));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/to_dense">tf.sparse.to_dense</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.to_dense</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="default_value">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="validate_indices">A flag.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/to_dense"/>
             public static Tensor to_dense(sparse.SparseTensor sp_input, object default_value = null,
                 bool validate_indices = true, string name = null)
                 => ApiCall.Run("tf.sparse.to_dense", name,
                     call => Bodies.tf_sparse_to_dense(call.Required("sp_input", sp_input),
                         call.Optional("default_value", default_value), call.Plain("validate_indices", validate_indices)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/to_indicator">tf.sparse.to_indicator</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.to_indicator</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="vocab_size">A tensor, a variable, an array or a number.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/to_indicator"/>
             public static Tensor to_indicator(sparse.SparseTensor sp_input, object vocab_size, string name = null)
                 => ApiCall.Run("tf.sparse.to_indicator", name,
                     call => Bodies.tf_sparse_to_indicator(call.Required("sp_input", sp_input),
                         call.Required("vocab_size", vocab_size)));
 
-            /// <summary>Python's <see
-            /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/transpose">tf.sparse.transpose</see>.</summary>
+            /// <summary>Python's <c>tf.sparse.transpose</c>.</summary>
             /// <param name="sp_input">A sparse tensor.</param>
             /// <param name="perm">A tensor, a variable, an array or a number; or null.</param>
             /// <param name="name">The name of the result in a graph.</param>
             /// <returns>A sparse tensor.</returns>
+            /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sparse/transpose"/>
             public static sparse.SparseTensor transpose(sparse.SparseTensor sp_input, object perm = null,
                 string name = null)
                 => new sparse.SparseTensor(ApiCall.Run("tf.sparse.transpose", name,

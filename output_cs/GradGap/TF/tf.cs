@@ -8,70 +8,69 @@ namespace GradGap
 {
     public static partial class TF
     {
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/Assert">tf.Assert</see>.</summary>
+        /// <summary>Python's <c>tf.Assert</c>.</summary>
         /// <param name="condition">A tensor, a variable, an array or a number.</param>
         /// <param name="data">A list of tensors.</param>
         /// <param name="summarize">An integer or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/Assert"/>
         public static void Assert(object condition, object data, long? summarize = null, string name = null)
             => ApiCall.Run("tf.Assert", name,
                 call => Bodies.tf_Assert(call.Required("condition", condition), call.Required("data", data),
                     call.Optional("summarize", summarize)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/abs">tf.abs</see>.</summary>
+        /// <summary>Python's <c>tf.abs</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/abs"/>
         public static Tensor abs(object x, string name = null)
             => ApiCall.Run("tf.abs", name, call => Bodies.tf_abs(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/abs">tf.abs</see>.</summary>
+        /// <summary>Python's <c>tf.abs</c>.</summary>
         /// <param name="x">A sparse tensor.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A sparse tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/abs"/>
         public static sparse.SparseTensor abs(sparse.SparseTensor x, string name = null)
             => new sparse.SparseTensor(ApiCall.Run("tf.abs", name, call => Bodies.tf_abs_2(call.Required("x", x))));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/acos">tf.acos</see>.</summary>
+        /// <summary>Python's <c>tf.acos</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/acos"/>
         public static Tensor acos(object x, string name = null)
             => ApiCall.Run("tf.acos", name, call => Bodies.tf_acos(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/acosh">tf.acosh</see>.</summary>
+        /// <summary>Python's <c>tf.acosh</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Acosh.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/acosh"/>
         public static Tensor acosh(object x, string name = null)
             => ApiCall.Run("tf.acosh", name, call => Bodies.tf_acosh(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/add">tf.add</see>.</summary>
+        /// <summary>Python's <c>tf.add</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/add"/>
         public static Tensor add(object x, object y, string name = null)
             => ApiCall.Run("tf.add", name, call => Bodies.tf_add(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/add_n">tf.add_n</see>.</summary>
+        /// <summary>Python's <c>tf.add_n</c>.</summary>
         /// <param name="inputs">A list of tensors.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/add_n"/>
         public static Tensor add_n(object inputs, string name = null)
             => ApiCall.Run("tf.add_n", name, call => Bodies.tf_add_n(call.Required("inputs", inputs)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/approx_top_k">tf.approx_top_k</see>.</summary>
+        /// <summary>Python's <c>tf.approx_top_k</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16,
         /// float32.</param>
         /// <param name="k">An integer.</param>
@@ -83,6 +82,7 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns><c>values</c>, a tensor; <c>indices</c>, a tensor.</returns>
         /// <remarks>It runs the op ApproxTopK.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/approx_top_k"/>
         public static (Tensor values, Tensor indices) approx_top_k(object input, long k, long reduction_dimension = -1,
             double recall_target = 0.95, bool is_max_k = true, long reduction_input_size_override = -1,
             bool aggregate_to_topk = true, string name = null)
@@ -96,48 +96,47 @@ namespace GradGap
             return (results[0], results[1]);
         }
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/argmax">tf.argmax</see>.</summary>
+        /// <summary>Python's <c>tf.argmax</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="output_type">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/argmax"/>
         public static Tensor argmax(object input, object axis = null, TF_DataType output_type = TF_INT64,
             string name = null)
             => ApiCall.Run("tf.argmax", name,
                 call => Bodies.tf_argmax(call.Required("input", input), call.Optional("axis", axis),
                     call.Plain("output_type", output_type)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/argmin">tf.argmin</see>.</summary>
+        /// <summary>Python's <c>tf.argmin</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="output_type">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/argmin"/>
         public static Tensor argmin(object input, object axis = null, TF_DataType output_type = TF_INT64,
             string name = null)
             => ApiCall.Run("tf.argmin", name,
                 call => Bodies.tf_argmin(call.Required("input", input), call.Optional("axis", axis),
                     call.Plain("output_type", output_type)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/argsort">tf.argsort</see>.</summary>
+        /// <summary>Python's <c>tf.argsort</c>.</summary>
         /// <param name="values">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">An integer.</param>
         /// <param name="direction">"ASCENDING" or "DESCENDING".</param>
         /// <param name="stable">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/argsort"/>
         public static Tensor argsort(object values, long axis = -1, string direction = "ASCENDING", bool stable = false,
             string name = null)
             => ApiCall.Run("tf.argsort", name,
                 call => Bodies.tf_argsort(call.Required("values", values), call.Plain("axis", axis),
                     call.Plain("direction", direction), call.Plain("stable", stable)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/as_string">tf.as_string</see>.</summary>
+        /// <summary>Python's <c>tf.as_string</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
         /// uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64, complex64, complex128, bool, variant,
         /// string.</param>
@@ -149,6 +148,7 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op AsString.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/as_string"/>
         public static Tensor as_string(object input, long precision = -1, bool scientific = false,
             bool shortest = false, long width = -1, string fill = "", string name = null)
             => ApiCall.Run("tf.as_string", name,
@@ -156,88 +156,87 @@ namespace GradGap
                     call.Plain("scientific", scientific), call.Plain("shortest", shortest), call.Plain("width", width),
                     call.Plain("fill", fill)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/asin">tf.asin</see>.</summary>
+        /// <summary>Python's <c>tf.asin</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Asin.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/asin"/>
         public static Tensor asin(object x, string name = null)
             => ApiCall.Run("tf.asin", name, call => Bodies.tf_asin(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/asinh">tf.asinh</see>.</summary>
+        /// <summary>Python's <c>tf.asinh</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Asinh.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/asinh"/>
         public static Tensor asinh(object x, string name = null)
             => ApiCall.Run("tf.asinh", name, call => Bodies.tf_asinh(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/assert_equal">tf.assert_equal</see>.</summary>
+        /// <summary>Python's <c>tf.assert_equal</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="message">A string or null.</param>
         /// <param name="summarize">An integer or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/assert_equal"/>
         public static void assert_equal(object x, object y, string message = null, long? summarize = null,
             string name = null)
             => ApiCall.Run("tf.assert_equal", name,
                 call => Bodies.tf_assert_equal(call.Required("x", x), call.Required("y", y),
                     call.Optional("message", message), call.Optional("summarize", summarize)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/assert_greater">tf.assert_greater</see>.</summary>
+        /// <summary>Python's <c>tf.assert_greater</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="message">A string or null.</param>
         /// <param name="summarize">An integer or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/assert_greater"/>
         public static void assert_greater(object x, object y, string message = null, long? summarize = null,
             string name = null)
             => ApiCall.Run("tf.assert_greater", name,
                 call => Bodies.tf_assert_greater(call.Required("x", x), call.Required("y", y),
                     call.Optional("message", message), call.Optional("summarize", summarize)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/assert_less">tf.assert_less</see>.</summary>
+        /// <summary>Python's <c>tf.assert_less</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="message">A string or null.</param>
         /// <param name="summarize">An integer or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/assert_less"/>
         public static void assert_less(object x, object y, string message = null, long? summarize = null,
             string name = null)
             => ApiCall.Run("tf.assert_less", name,
                 call => Bodies.tf_assert_less(call.Required("x", x), call.Required("y", y),
                     call.Optional("message", message), call.Optional("summarize", summarize)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/assert_rank">tf.assert_rank</see>.</summary>
+        /// <summary>Python's <c>tf.assert_rank</c>.</summary>
         /// <param name="x">A sparse tensor or a tensor.</param>
         /// <param name="rank">A tensor, a variable, an array or a number.</param>
         /// <param name="message">A string or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/assert_rank"/>
         public static void assert_rank(object x, object rank, string message = null, string name = null)
             => ApiCall.Run("tf.assert_rank", name,
                 call => Bodies.tf_assert_rank(call.Required("x", x), call.Required("rank", rank),
                     call.Optional("message", message)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/atan">tf.atan</see>.</summary>
+        /// <summary>Python's <c>tf.atan</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Atan.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/atan"/>
         public static Tensor atan(object x, string name = null)
             => ApiCall.Run("tf.atan", name, call => Bodies.tf_atan(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/atan2">tf.atan2</see>.</summary>
+        /// <summary>Python's <c>tf.atan2</c>.</summary>
         /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64.</param>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -245,33 +244,33 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Atan2.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/atan2"/>
         public static Tensor atan2(object y, object x, string name = null)
             => ApiCall.Run("tf.atan2", name, call => Bodies.tf_atan2(call.Required("y", y), call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/atanh">tf.atanh</see>.</summary>
+        /// <summary>Python's <c>tf.atanh</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Atanh.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/atanh"/>
         public static Tensor atanh(object x, string name = null)
             => ApiCall.Run("tf.atanh", name, call => Bodies.tf_atanh(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/batch_to_space">tf.batch_to_space</see>.</summary>
+        /// <summary>Python's <c>tf.batch_to_space</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="block_shape">An integer or a tensor.</param>
         /// <param name="crops">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/batch_to_space"/>
         public static Tensor batch_to_space(object input, object block_shape, object crops, string name = null)
             => ApiCall.Run("tf.batch_to_space", name,
                 call => Bodies.tf_batch_to_space(call.Required("input", input),
                     call.Required("block_shape", block_shape), call.Required("crops", crops)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/bitcast">tf.bitcast</see>.</summary>
+        /// <summary>Python's <c>tf.bitcast</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, int64, int32, uint8, uint16, uint32, uint64, int8, int16, complex64, complex128, qint8, quint8, qint16,
         /// quint16, qint32.</param>
@@ -280,69 +279,70 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Bitcast.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/bitcast"/>
         public static Tensor bitcast(object input, TF_DataType type, string name = null)
             => ApiCall.Run("tf.bitcast", name,
                 call => Bodies.tf_bitcast(call.Required("input", input), call.Plain("type", type)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/boolean_mask">tf.boolean_mask</see>.</summary>
+        /// <summary>Python's <c>tf.boolean_mask</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="mask">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">An integer or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/boolean_mask"/>
         public static Tensor boolean_mask(object tensor, object mask, long? axis = null, string name = null)
             => ApiCall.Run("tf.boolean_mask", name,
                 call => Bodies.tf_boolean_mask(call.Required("tensor", tensor), call.Required("mask", mask),
                     call.Optional("axis", axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/broadcast_dynamic_shape">tf.broadcast_dynamic_shape</see>.</summary>
+        /// <summary>Python's <c>tf.broadcast_dynamic_shape</c>.</summary>
         /// <param name="shape_x">A tensor, a variable, an array or a number.</param>
         /// <param name="shape_y">A tensor, a variable, an array or a number.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/broadcast_dynamic_shape"/>
         public static Tensor broadcast_dynamic_shape(object shape_x, object shape_y)
             => ApiCall.Run("tf.broadcast_dynamic_shape", null,
                 call => Bodies.tf_broadcast_dynamic_shape(call.Required("shape_x", shape_x),
                     call.Required("shape_y", shape_y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/broadcast_to">tf.broadcast_to</see>.</summary>
+        /// <summary>Python's <c>tf.broadcast_to</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="shape">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op BroadcastTo.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/broadcast_to"/>
         public static Tensor broadcast_to(object input, object shape, string name = null)
             => ApiCall.Run("tf.broadcast_to", name,
                 call => Bodies.tf_broadcast_to(call.Required("input", input), call.Required("shape", shape)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/cast">tf.cast</see>.</summary>
+        /// <summary>Python's <c>tf.cast</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="dtype">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/cast"/>
         public static Tensor cast(object x, TF_DataType dtype, string name = null)
             => ApiCall.Run("tf.cast", name, call => Bodies.tf_cast(call.Required("x", x), call.Plain("dtype", dtype)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/cast">tf.cast</see>.</summary>
+        /// <summary>Python's <c>tf.cast</c>.</summary>
         /// <param name="x">A sparse tensor.</param>
         /// <param name="dtype">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A sparse tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/cast"/>
         public static sparse.SparseTensor cast(sparse.SparseTensor x, TF_DataType dtype, string name = null)
             => new sparse.SparseTensor(ApiCall.Run("tf.cast", name,
                 call => Bodies.tf_cast_2(call.Required("x", x), call.Plain("dtype", dtype))));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/clip_by_global_norm">tf.clip_by_global_norm</see>.</summary>
+        /// <summary>Python's <c>tf.clip_by_global_norm</c>.</summary>
         /// <param name="t_list">A list of tensors.</param>
         /// <param name="clip_norm">A tensor, a variable, an array or a number.</param>
         /// <param name="use_norm">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns><c>list_clipped</c>, a list of tensors; <c>global_norm</c>, a tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/clip_by_global_norm"/>
         public static (Tensor[] list_clipped, Tensor global_norm) clip_by_global_norm(object t_list, object clip_norm,
             object use_norm = null, string name = null)
         {
@@ -352,52 +352,51 @@ namespace GradGap
             return (results.Between(0, -1), results.At(-1));
         }
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/clip_by_norm">tf.clip_by_norm</see>.</summary>
+        /// <summary>Python's <c>tf.clip_by_norm</c>.</summary>
         /// <param name="t">A tensor, a variable, an array or a number.</param>
         /// <param name="clip_norm">A tensor, a variable, an array or a number.</param>
         /// <param name="axes">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/clip_by_norm"/>
         public static Tensor clip_by_norm(object t, object clip_norm, object axes = null, string name = null)
             => ApiCall.Run("tf.clip_by_norm", name,
                 call => Bodies.tf_clip_by_norm(call.Required("t", t), call.Required("clip_norm", clip_norm),
                     call.Optional("axes", axes)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/clip_by_value">tf.clip_by_value</see>.</summary>
+        /// <summary>Python's <c>tf.clip_by_value</c>.</summary>
         /// <param name="t">A tensor, a variable, an array or a number.</param>
         /// <param name="clip_value_min">A tensor, a variable, an array or a number.</param>
         /// <param name="clip_value_max">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/clip_by_value"/>
         public static Tensor clip_by_value(object t, object clip_value_min, object clip_value_max, string name = null)
             => ApiCall.Run("tf.clip_by_value", name,
                 call => Bodies.tf_clip_by_value(call.Required("t", t), call.Required("clip_value_min", clip_value_min),
                     call.Required("clip_value_max", clip_value_max)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/complex">tf.complex</see>.</summary>
+        /// <summary>Python's <c>tf.complex</c>.</summary>
         /// <param name="real">A tensor, a variable, an array or a number.</param>
         /// <param name="imag">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/complex"/>
         public static Tensor complex(object real, object imag, string name = null)
             => ApiCall.Run("tf.complex", name,
                 call => Bodies.tf_complex(call.Required("real", real), call.Required("imag", imag)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/concat">tf.concat</see>.</summary>
+        /// <summary>Python's <c>tf.concat</c>.</summary>
         /// <param name="values">A list of tensors or a tensor.</param>
         /// <param name="axis">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/concat"/>
         public static Tensor concat(object values, object axis, string name = null)
             => ApiCall.Run("tf.concat", name,
                 call => Bodies.tf_concat(call.Required("values", values), call.Required("axis", axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/conv">tf.conv</see>.</summary>
+        /// <summary>Python's <c>tf.conv</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16, float32,
         /// float64, int32.</param>
         /// <param name="filter">A tensor, a variable, an array or a number. Its dtype is one of float16, bfloat16, float32,
@@ -412,6 +411,7 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Conv.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/conv"/>
         public static Tensor conv(object input, object filter, object strides, string padding,
             object explicit_paddings = null, string data_format = "CHANNELS_LAST", object dilations = null,
             long batch_dims = 1, long groups = 1, string name = null)
@@ -422,154 +422,153 @@ namespace GradGap
                     call.Plain("data_format", data_format), call.Required("dilations", dilations ?? new int[0]),
                     call.Plain("batch_dims", batch_dims), call.Plain("groups", groups)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/cos">tf.cos</see>.</summary>
+        /// <summary>Python's <c>tf.cos</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Cos.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/cos"/>
         public static Tensor cos(object x, string name = null)
             => ApiCall.Run("tf.cos", name, call => Bodies.tf_cos(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/cosh">tf.cosh</see>.</summary>
+        /// <summary>Python's <c>tf.cosh</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Cosh.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/cosh"/>
         public static Tensor cosh(object x, string name = null)
             => ApiCall.Run("tf.cosh", name, call => Bodies.tf_cosh(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/cumsum">tf.cumsum</see>.</summary>
+        /// <summary>Python's <c>tf.cumsum</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
         /// <param name="exclusive">A flag.</param>
         /// <param name="reverse">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/cumsum"/>
         public static Tensor cumsum(object x, object axis = null, bool exclusive = false, bool reverse = false,
             string name = null)
             => ApiCall.Run("tf.cumsum", name,
                 call => Bodies.tf_cumsum(call.Required("x", x), call.Required("axis", axis ?? 0),
                     call.Plain("exclusive", exclusive), call.Plain("reverse", reverse)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/divide">tf.divide</see>.</summary>
+        /// <summary>Python's <c>tf.divide</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/divide"/>
         public static Tensor divide(object x, object y, string name = null)
             => ApiCall.Run("tf.divide", name, call => Bodies.tf_divide(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/dynamic_partition">tf.dynamic_partition</see>.</summary>
+        /// <summary>Python's <c>tf.dynamic_partition</c>.</summary>
         /// <param name="data">A tensor, a variable, an array or a number.</param>
         /// <param name="partitions">A tensor, a variable, an array or a number.</param>
         /// <param name="num_partitions">An integer.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A list of tensors.</returns>
         /// <remarks>It runs the op DynamicPartition.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/dynamic_partition"/>
         public static Tensor[] dynamic_partition(object data, object partitions, long num_partitions,
             string name = null)
             => ApiCall.Run("tf.dynamic_partition", name,
                 call => Bodies.tf_dynamic_partition(call.Required("data", data),
                     call.Required("partitions", partitions), call.Plain("num_partitions", num_partitions)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/dynamic_stitch">tf.dynamic_stitch</see>.</summary>
+        /// <summary>Python's <c>tf.dynamic_stitch</c>.</summary>
         /// <param name="indices">A list of tensors.</param>
         /// <param name="data">A list of tensors.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op DynamicStitch.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/dynamic_stitch"/>
         public static Tensor dynamic_stitch(object indices, object data, string name = null)
             => ApiCall.Run("tf.dynamic_stitch", name,
                 call => Bodies.tf_dynamic_stitch(call.Required("indices", indices), call.Required("data", data)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/edit_distance">tf.edit_distance</see>.</summary>
+        /// <summary>Python's <c>tf.edit_distance</c>.</summary>
         /// <param name="hypothesis">A sparse tensor.</param>
         /// <param name="truth">A sparse tensor.</param>
         /// <param name="normalize">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/edit_distance"/>
         public static Tensor edit_distance(sparse.SparseTensor hypothesis, sparse.SparseTensor truth,
             bool normalize = true, string name = null)
             => ApiCall.Run("tf.edit_distance", name,
                 call => Bodies.tf_edit_distance(call.Required("hypothesis", hypothesis), call.Required("truth", truth),
                     call.Plain("normalize", normalize)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/eig">tf.eig</see>.</summary>
+        /// <summary>Python's <c>tf.eig</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns><c>e</c>, a tensor; <c>v</c>, a tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/eig"/>
         public static (Tensor e, Tensor v) eig(object tensor, string name = null)
         {
             var results = ApiCall.Run("tf.eig", name, call => Bodies.tf_eig(call.Required("tensor", tensor)));
             return (results[0], results[1]);
         }
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/eigvals">tf.eigvals</see>.</summary>
+        /// <summary>Python's <c>tf.eigvals</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/eigvals"/>
         public static Tensor eigvals(object tensor, string name = null)
             => ApiCall.Run("tf.eigvals", name, call => Bodies.tf_eigvals(call.Required("tensor", tensor)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/einsum">tf.einsum</see>.</summary>
+        /// <summary>Python's <c>tf.einsum</c>.</summary>
         /// <param name="equation">A string.</param>
         /// <param name="inputs">A list of tensors.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/einsum"/>
         public static Tensor einsum(string equation, params object[] inputs)
             => ApiCall.Run("tf.einsum", null,
                 call => Bodies.tf_einsum(call.Plain("equation", equation), call.Required("inputs", inputs)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ensure_shape">tf.ensure_shape</see>.</summary>
+        /// <summary>Python's <c>tf.ensure_shape</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="shape">A list of tensors or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ensure_shape"/>
         public static Tensor ensure_shape(object x, object shape, string name = null)
             => ApiCall.Run("tf.ensure_shape", name,
                 call => Bodies.tf_ensure_shape(call.Required("x", x), call.Optional("shape", shape)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/equal">tf.equal</see>.</summary>
+        /// <summary>Python's <c>tf.equal</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/equal"/>
         public static Tensor equal(object x, object y, string name = null)
             => ApiCall.Run("tf.equal", name, call => Bodies.tf_equal(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/exp">tf.exp</see>.</summary>
+        /// <summary>Python's <c>tf.exp</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/exp"/>
         public static Tensor exp(object x, string name = null)
             => ApiCall.Run("tf.exp", name, call => Bodies.tf_exp(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/expand_dims">tf.expand_dims</see>.</summary>
+        /// <summary>Python's <c>tf.expand_dims</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/expand_dims"/>
         public static Tensor expand_dims(object input, object axis, string name = null)
             => ApiCall.Run("tf.expand_dims", name,
                 call => Bodies.tf_expand_dims(call.Required("input", input), call.Required("axis", axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/extract_volume_patches">tf.extract_volume_patches</see>.</summary>
+        /// <summary>Python's <c>tf.extract_volume_patches</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32,
         /// uint8, int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
         /// <param name="ksizes">A list of integers.</param>
@@ -578,58 +577,58 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op ExtractVolumePatches.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/extract_volume_patches"/>
         public static Tensor extract_volume_patches(object input, object ksizes, object strides, string padding,
             string name = null)
             => ApiCall.Run("tf.extract_volume_patches", name,
                 call => Bodies.tf_extract_volume_patches(call.Required("input", input), call.Required("ksizes", ksizes),
                     call.Required("strides", strides), call.Plain("padding", padding)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/eye">tf.eye</see>.</summary>
+        /// <summary>Python's <c>tf.eye</c>.</summary>
         /// <param name="num_rows">An integer or a tensor.</param>
         /// <param name="num_columns">An integer, a tensor or null.</param>
         /// <param name="batch_shape">A list of integers, a tensor or null.</param>
         /// <param name="dtype">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/eye"/>
         public static Tensor eye(object num_rows, object num_columns = null, object batch_shape = null,
             TF_DataType dtype = TF_FLOAT, string name = null)
             => ApiCall.Run("tf.eye", name,
                 call => Bodies.tf_eye(call.Required("num_rows", num_rows), call.Optional("num_columns", num_columns),
                     call.Optional("batch_shape", batch_shape), call.Plain("dtype", dtype)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/fill">tf.fill</see>.</summary>
+        /// <summary>Python's <c>tf.fill</c>.</summary>
         /// <param name="dims">A tensor, a variable, an array or a number.</param>
         /// <param name="value">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <param name="layout">Null.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/fill"/>
         public static Tensor fill(object dims, object value, string name = null, object layout = null)
             => ApiCall.Run("tf.fill", name,
                 call => Bodies.tf_fill(call.Required("dims", dims), call.Required("value", value),
                     call.Optional("layout", layout)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/fingerprint">tf.fingerprint</see>.</summary>
+        /// <summary>Python's <c>tf.fingerprint</c>.</summary>
         /// <param name="data">A tensor, a variable, an array or a number.</param>
         /// <param name="method">A string.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/fingerprint"/>
         public static Tensor fingerprint(object data, string method = "farmhash64", string name = null)
             => ApiCall.Run("tf.fingerprint", name,
                 call => Bodies.tf_fingerprint(call.Required("data", data), call.Plain("method", method)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/floor">tf.floor</see>.</summary>
+        /// <summary>Python's <c>tf.floor</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/floor"/>
         public static Tensor floor(object x, string name = null)
             => ApiCall.Run("tf.floor", name, call => Bodies.tf_floor(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/gather">tf.gather</see>.</summary>
+        /// <summary>Python's <c>tf.gather</c>.</summary>
         /// <param name="params">A tensor, a variable, an array or a number.</param>
         /// <param name="indices">A tensor, a variable, an array or a number.</param>
         /// <param name="validate_indices">A flag or null.</param>
@@ -637,6 +636,7 @@ namespace GradGap
         /// <param name="batch_dims">An integer.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/gather"/>
         public static Tensor gather(object @params, object indices, bool? validate_indices = null, object axis = null,
             long batch_dims = 0, string name = null)
             => ApiCall.Run("tf.gather", name,
@@ -644,20 +644,19 @@ namespace GradGap
                     call.Optional("validate_indices", validate_indices), call.Optional("axis", axis),
                     call.Plain("batch_dims", batch_dims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/gather_nd">tf.gather_nd</see>.</summary>
+        /// <summary>Python's <c>tf.gather_nd</c>.</summary>
         /// <param name="params">A tensor, a variable, an array or a number.</param>
         /// <param name="indices">A tensor, a variable, an array or a number.</param>
         /// <param name="batch_dims">An integer.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/gather_nd"/>
         public static Tensor gather_nd(object @params, object indices, long batch_dims = 0, string name = null)
             => ApiCall.Run("tf.gather_nd", name,
                 call => Bodies.tf_gather_nd(call.Required("params", @params), call.Required("indices", indices),
                     call.Plain("batch_dims", batch_dims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/greater">tf.greater</see>.</summary>
+        /// <summary>Python's <c>tf.greater</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
         /// int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
         /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
@@ -665,11 +664,11 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Greater.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/greater"/>
         public static Tensor greater(object x, object y, string name = null)
             => ApiCall.Run("tf.greater", name, call => Bodies.tf_greater(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/greater_equal">tf.greater_equal</see>.</summary>
+        /// <summary>Python's <c>tf.greater_equal</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
         /// int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
         /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
@@ -677,27 +676,28 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op GreaterEqual.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/greater_equal"/>
         public static Tensor greater_equal(object x, object y, string name = null)
             => ApiCall.Run("tf.greater_equal", name,
                 call => Bodies.tf_greater_equal(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/guarantee_const">tf.guarantee_const</see>.</summary>
+        /// <summary>Python's <c>tf.guarantee_const</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/guarantee_const"/>
         public static Tensor guarantee_const(object input, string name = null)
             => ApiCall.Run("tf.guarantee_const", name,
                 call => Bodies.tf_guarantee_const(call.Required("input", input)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/histogram_fixed_width">tf.histogram_fixed_width</see>.</summary>
+        /// <summary>Python's <c>tf.histogram_fixed_width</c>.</summary>
         /// <param name="values">A tensor, a variable, an array or a number.</param>
         /// <param name="value_range">A tensor, a variable, an array or a number.</param>
         /// <param name="nbins">A tensor, a variable, an array or a number. Null stands for Python's default, 100.</param>
         /// <param name="dtype">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/histogram_fixed_width"/>
         public static Tensor histogram_fixed_width(object values, object value_range, object nbins = null,
             TF_DataType dtype = TF_INT32, string name = null)
             => ApiCall.Run("tf.histogram_fixed_width", name,
@@ -705,14 +705,14 @@ namespace GradGap
                     call.Required("value_range", value_range), call.Required("nbins", nbins ?? 100),
                     call.Plain("dtype", dtype)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/histogram_fixed_width_bins">tf.histogram_fixed_width_bins</see>.</summary>
+        /// <summary>Python's <c>tf.histogram_fixed_width_bins</c>.</summary>
         /// <param name="values">A tensor, a variable, an array or a number.</param>
         /// <param name="value_range">A tensor, a variable, an array or a number.</param>
         /// <param name="nbins">A tensor, a variable, an array or a number. Null stands for Python's default, 100.</param>
         /// <param name="dtype">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/histogram_fixed_width_bins"/>
         public static Tensor histogram_fixed_width_bins(object values, object value_range, object nbins = null,
             TF_DataType dtype = TF_INT32, string name = null)
             => ApiCall.Run("tf.histogram_fixed_width_bins", name,
@@ -720,25 +720,33 @@ namespace GradGap
                     call.Required("value_range", value_range), call.Required("nbins", nbins ?? 100),
                     call.Plain("dtype", dtype)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/identity">tf.identity</see>.</summary>
+        /// <summary>Python's <c>tf.identity</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/identity"/>
         public static Tensor identity(object input, string name = null)
             => ApiCall.Run("tf.identity", name, call => Bodies.tf_identity(call.Required("input", input)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/identity_n">tf.identity_n</see>.</summary>
+        /// <summary>Python's <c>tf.identity</c>.</summary>
+        /// <param name="input">A sparse tensor.</param>
+        /// <param name="name">The name of the result in a graph.</param>
+        /// <returns>A sparse tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/identity"/>
+        public static sparse.SparseTensor identity(sparse.SparseTensor input, string name = null)
+            => new sparse.SparseTensor(ApiCall.Run("tf.identity", name,
+                call => Bodies.tf_identity_2(call.Required("input", input))));
+
+        /// <summary>Python's <c>tf.identity_n</c>.</summary>
         /// <param name="input">A list of tensors.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A list of tensors.</returns>
         /// <remarks>It runs the op IdentityN.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/identity_n"/>
         public static Tensor[] identity_n(object input, string name = null)
             => ApiCall.Run("tf.identity_n", name, call => Bodies.tf_identity_n(call.Required("input", input)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/less">tf.less</see>.</summary>
+        /// <summary>Python's <c>tf.less</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
         /// int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
         /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
@@ -746,11 +754,11 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Less.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/less"/>
         public static Tensor less(object x, object y, string name = null)
             => ApiCall.Run("tf.less", name, call => Bodies.tf_less(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/less_equal">tf.less_equal</see>.</summary>
+        /// <summary>Python's <c>tf.less_equal</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
         /// int16, int8, int64, bfloat16, uint16, float16, uint32, uint64.</param>
         /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of float32, float64, int32, uint8,
@@ -758,56 +766,56 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op LessEqual.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/less_equal"/>
         public static Tensor less_equal(object x, object y, string name = null)
             => ApiCall.Run("tf.less_equal", name,
                 call => Bodies.tf_less_equal(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linspace">tf.linspace</see>.</summary>
+        /// <summary>Python's <c>tf.linspace</c>.</summary>
         /// <param name="start">A tensor, a variable, an array or a number.</param>
         /// <param name="stop">A tensor, a variable, an array or a number.</param>
         /// <param name="num">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <param name="axis">An integer.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/linspace"/>
         public static Tensor linspace(object start, object stop, object num, string name = null, long axis = 0)
             => ApiCall.Run("tf.linspace", name,
                 call => Bodies.tf_linspace(call.Required("start", start), call.Required("stop", stop),
                     call.Required("num", num), call.Plain("axis", axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/logical_and">tf.logical_and</see>.</summary>
+        /// <summary>Python's <c>tf.logical_and</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op LogicalAnd.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/logical_and"/>
         public static Tensor logical_and(object x, object y, string name = null)
             => ApiCall.Run("tf.logical_and", name,
                 call => Bodies.tf_logical_and(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/logical_not">tf.logical_not</see>.</summary>
+        /// <summary>Python's <c>tf.logical_not</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op LogicalNot.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/logical_not"/>
         public static Tensor logical_not(object x, string name = null)
             => ApiCall.Run("tf.logical_not", name, call => Bodies.tf_logical_not(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/logical_or">tf.logical_or</see>.</summary>
+        /// <summary>Python's <c>tf.logical_or</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op LogicalOr.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/logical_or"/>
         public static Tensor logical_or(object x, object y, string name = null)
             => ApiCall.Run("tf.logical_or", name,
                 call => Bodies.tf_logical_or(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/matmul">tf.matmul</see>.</summary>
+        /// <summary>Python's <c>tf.matmul</c>.</summary>
         /// <param name="a">A tensor, a variable, an array or a number.</param>
         /// <param name="b">A tensor, a variable, an array or a number.</param>
         /// <param name="transpose_a">A flag.</param>
@@ -819,6 +827,7 @@ namespace GradGap
         /// <param name="output_type">A dtype or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/matmul"/>
         public static Tensor matmul(object a, object b, bool transpose_a = false, bool transpose_b = false,
             bool adjoint_a = false, bool adjoint_b = false, bool a_is_sparse = false, bool b_is_sparse = false,
             TF_DataType? output_type = null, string name = null)
@@ -829,17 +838,16 @@ namespace GradGap
                     call.Plain("a_is_sparse", a_is_sparse), call.Plain("b_is_sparse", b_is_sparse),
                     call.Optional("output_type", output_type)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/matrix_square_root">tf.matrix_square_root</see>.</summary>
+        /// <summary>Python's <c>tf.matrix_square_root</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number. Its dtype is one of float64, float32, float16,
         /// complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op MatrixSquareRoot.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/matrix_square_root"/>
         public static Tensor matrix_square_root(object input, string name = null) => TF.linalg.sqrtm(input, name);
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/maximum">tf.maximum</see>.</summary>
+        /// <summary>Python's <c>tf.maximum</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, int8, uint8, int16, uint16, int32, uint32, int64, uint64.</param>
         /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -847,12 +855,12 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Maximum.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/maximum"/>
         public static Tensor maximum(object x, object y, string name = null)
             => ApiCall.Run("tf.maximum", name, call => Bodies.tf_maximum(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/meshgrid">tf.meshgrid</see>.</summary>
-        /// <param name="x1">A tensor, a variable, an array or a number.</param>
+        /// <summary>Python's <c>tf.meshgrid</c>.</summary>
+        /// <param name="x1">A list of tensors or a tensor.</param>
         /// <param name="x2">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="x3">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="x4">A tensor, a variable, an array or a number; or null.</param>
@@ -860,14 +868,14 @@ namespace GradGap
         /// <param name="indexing">A string.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A list of tensors.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/meshgrid"/>
         public static Tensor[] meshgrid(object x1, object x2 = null, object x3 = null, object x4 = null,
             object x5 = null, string indexing = "xy", string name = null)
             => ApiCall.Run("tf.meshgrid", name,
                 call => Bodies.tf_meshgrid(call.Required("x1", x1), call.Optional("x2", x2), call.Optional("x3", x3),
                     call.Optional("x4", x4), call.Optional("x5", x5), call.Plain("indexing", indexing)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/minimum">tf.minimum</see>.</summary>
+        /// <summary>Python's <c>tf.minimum</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, int8, uint8, int16, uint16, int32, uint32, int64, uint64.</param>
         /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -875,55 +883,66 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Minimum.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/minimum"/>
         public static Tensor minimum(object x, object y, string name = null)
             => ApiCall.Run("tf.minimum", name, call => Bodies.tf_minimum(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/multiply">tf.multiply</see>.</summary>
+        /// <summary>Python's <c>tf.multiply</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/multiply"/>
         public static Tensor multiply(object x, object y, string name = null)
             => ApiCall.Run("tf.multiply", name,
                 call => Bodies.tf_multiply(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/negative">tf.negative</see>.</summary>
+        /// <summary>Python's <c>tf.negative</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, int8, int16, int32, int64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Neg.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/negative"/>
         public static Tensor negative(object x, string name = null)
             => ApiCall.Run("tf.negative", name, call => Bodies.tf_negative(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/norm">tf.norm</see>.</summary>
+        /// <summary>Python's <c>tf.negative</c>.</summary>
+        /// <param name="x">A sparse tensor. It is one of bfloat16, float16, float32, float64, int8, int16, int32, int64,
+        /// complex64, complex128.</param>
+        /// <param name="name">The name of the result in a graph.</param>
+        /// <returns>A sparse tensor.</returns>
+        /// <remarks>It runs the op Neg.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/negative"/>
+        public static sparse.SparseTensor negative(sparse.SparseTensor x, string name = null)
+            => new sparse.SparseTensor(ApiCall.Run("tf.negative", name,
+                call => Bodies.tf_negative_2(call.Required("x", x))));
+
+        /// <summary>Python's <c>tf.norm</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="ord">A number, "euclidean" or "fro". Null stands for Python's default, "euclidean".</param>
         /// <param name="axis">An integer, a list of integers or null.</param>
         /// <param name="keepdims">A flag or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/norm"/>
         public static Tensor norm(object tensor, object ord = null, object axis = null, bool? keepdims = null,
             string name = null)
             => ApiCall.Run("tf.norm", name,
                 call => Bodies.tf_norm(call.Required("tensor", tensor), call.Required("ord", ord ?? "euclidean"),
                     call.Optional("axis", axis), call.Optional("keepdims", keepdims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/not_equal">tf.not_equal</see>.</summary>
+        /// <summary>Python's <c>tf.not_equal</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/not_equal"/>
         public static Tensor not_equal(object x, object y, string name = null)
             => ApiCall.Run("tf.not_equal", name,
                 call => Bodies.tf_not_equal(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/one_hot">tf.one_hot</see>.</summary>
+        /// <summary>Python's <c>tf.one_hot</c>.</summary>
         /// <param name="indices">A tensor, a variable, an array or a number.</param>
         /// <param name="depth">A tensor, a variable, an array or a number.</param>
         /// <param name="on_value">A tensor, a variable, an array or a number; or null.</param>
@@ -932,6 +951,7 @@ namespace GradGap
         /// <param name="dtype">A dtype or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/one_hot"/>
         public static Tensor one_hot(object indices, object depth, object on_value = null, object off_value = null,
             long? axis = null, TF_DataType? dtype = null, string name = null)
             => ApiCall.Run("tf.one_hot", name,
@@ -939,33 +959,32 @@ namespace GradGap
                     call.Optional("on_value", on_value), call.Optional("off_value", off_value),
                     call.Optional("axis", axis), call.Optional("dtype", dtype)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ones">tf.ones</see>.</summary>
+        /// <summary>Python's <c>tf.ones</c>.</summary>
         /// <param name="shape">A tensor, a variable, an array or a number.</param>
         /// <param name="dtype">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <param name="layout">Null.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ones"/>
         public static Tensor ones(object shape, TF_DataType dtype = TF_FLOAT, string name = null, object layout = null)
             => ApiCall.Run("tf.ones", name,
                 call => Bodies.tf_ones(call.Required("shape", shape), call.Plain("dtype", dtype),
                     call.Optional("layout", layout)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ones_like">tf.ones_like</see>.</summary>
+        /// <summary>Python's <c>tf.ones_like</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="dtype">A dtype or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <param name="layout">Null.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ones_like"/>
         public static Tensor ones_like(object input, TF_DataType? dtype = null, string name = null,
             object layout = null)
             => ApiCall.Run("tf.ones_like", name,
                 call => Bodies.tf_ones_like(call.Required("input", input), call.Optional("dtype", dtype),
                     call.Optional("layout", layout)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/pad">tf.pad</see>.</summary>
+        /// <summary>Python's <c>tf.pad</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="paddings">A tensor, a variable, an array or a number.</param>
         /// <param name="mode">"CONSTANT", "REFLECT", "SYMMETRIC", "constant", "reflect", "symmetric", "Constant", "Reflect"
@@ -973,23 +992,23 @@ namespace GradGap
         /// <param name="constant_values">An integer, a number or a tensor. Null stands for Python's default, 0.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/pad"/>
         public static Tensor pad(object tensor, object paddings, string mode = "CONSTANT",
             object constant_values = null, string name = null)
             => ApiCall.Run("tf.pad", name,
                 call => Bodies.tf_pad(call.Required("tensor", tensor), call.Required("paddings", paddings),
                     call.Plain("mode", mode), call.Required("constant_values", constant_values ?? 0)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/pow">tf.pow</see>.</summary>
+        /// <summary>Python's <c>tf.pow</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/pow"/>
         public static Tensor pow(object x, object y, string name = null)
             => ApiCall.Run("tf.pow", name, call => Bodies.tf_pow(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ragged_fill_empty_rows">tf.ragged_fill_empty_rows</see>.</summary>
+        /// <summary>Python's <c>tf.ragged_fill_empty_rows</c>.</summary>
         /// <param name="value_rowids">A tensor, a variable, an array or a number.</param>
         /// <param name="values">A tensor, a variable, an array or a number.</param>
         /// <param name="nrows">A tensor, a variable, an array or a number.</param>
@@ -998,6 +1017,7 @@ namespace GradGap
         /// <returns><c>output_value_rowids</c>, a tensor; <c>output_values</c>, a tensor; <c>empty_row_indicator</c>, a
         /// tensor; <c>reverse_index_map</c>, a tensor.</returns>
         /// <remarks>It runs the op RaggedFillEmptyRows.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ragged_fill_empty_rows"/>
         public static (Tensor output_value_rowids, Tensor output_values, Tensor empty_row_indicator,
             Tensor reverse_index_map) ragged_fill_empty_rows(object value_rowids, object values, object nrows,
             object default_value, string name = null)
@@ -1009,13 +1029,13 @@ namespace GradGap
             return (results[0], results[1], results[2], results[3]);
         }
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ragged_fill_empty_rows_grad">tf.ragged_fill_empty_rows_grad</see>.</summary>
+        /// <summary>Python's <c>tf.ragged_fill_empty_rows_grad</c>.</summary>
         /// <param name="reverse_index_map">A tensor, a variable, an array or a number.</param>
         /// <param name="grad_values">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns><c>d_values</c>, a tensor; <c>d_default_value</c>, a tensor.</returns>
         /// <remarks>It runs the op RaggedFillEmptyRowsGrad.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/ragged_fill_empty_rows_grad"/>
         public static (Tensor d_values, Tensor d_default_value) ragged_fill_empty_rows_grad(object reverse_index_map,
             object grad_values, string name = null)
         {
@@ -1025,8 +1045,7 @@ namespace GradGap
             return (results[0], results[1]);
         }
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random_index_shuffle">tf.random_index_shuffle</see>.</summary>
+        /// <summary>Python's <c>tf.random_index_shuffle</c>.</summary>
         /// <param name="index">A tensor, a variable, an array or a number. Its dtype is one of int32, uint32, int64,
         /// uint64.</param>
         /// <param name="seed">A tensor, a variable, an array or a number. Its dtype is one of int32, uint32, int64,
@@ -1037,36 +1056,36 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op RandomIndexShuffle.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/random_index_shuffle"/>
         public static Tensor random_index_shuffle(object index, object seed, object max_index, long rounds = 4,
             string name = null)
             => ApiCall.Run("tf.random_index_shuffle", name,
                 call => Bodies.tf_random_index_shuffle(call.Required("index", index), call.Required("seed", seed),
                     call.Required("max_index", max_index), call.Plain("rounds", rounds)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/range">tf.range</see>.</summary>
+        /// <summary>Python's <c>tf.range</c>.</summary>
         /// <param name="start">A tensor, a variable, an array or a number.</param>
         /// <param name="limit">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="delta">A tensor, a variable, an array or a number. Null stands for Python's default, 1.</param>
         /// <param name="dtype">A dtype or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/range"/>
         public static Tensor range(object start, object limit = null, object delta = null, TF_DataType? dtype = null,
             string name = null)
             => ApiCall.Run("tf.range", name,
                 call => Bodies.tf_range(call.Required("start", start), call.Optional("limit", limit),
                     call.Required("delta", delta ?? 1), call.Optional("dtype", dtype)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/rank">tf.rank</see>.</summary>
+        /// <summary>Python's <c>tf.rank</c>.</summary>
         /// <param name="input">A sparse tensor or a tensor.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/rank"/>
         public static Tensor rank(object input, string name = null)
             => ApiCall.Run("tf.rank", name, call => Bodies.tf_rank(call.Required("input", input)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/realdiv">tf.realdiv</see>.</summary>
+        /// <summary>Python's <c>tf.realdiv</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, uint8, int8, uint16, int16, int32, uint32, uint64, int64, complex64, complex128.</param>
         /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -1074,132 +1093,133 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op RealDiv.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/realdiv"/>
         public static Tensor realdiv(object x, object y, string name = null)
             => ApiCall.Run("tf.realdiv", name, call => Bodies.tf_realdiv(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_all">tf.reduce_all</see>.</summary>
+        /// <summary>Python's <c>tf.reduce_all</c>.</summary>
         /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="keepdims">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_all"/>
         public static Tensor reduce_all(object input_tensor, object axis = null, bool keepdims = false,
             string name = null)
             => ApiCall.Run("tf.reduce_all", name,
                 call => Bodies.tf_reduce_all(call.Required("input_tensor", input_tensor), call.Optional("axis", axis),
                     call.Plain("keepdims", keepdims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_any">tf.reduce_any</see>.</summary>
+        /// <summary>Python's <c>tf.reduce_any</c>.</summary>
         /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="keepdims">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_any"/>
         public static Tensor reduce_any(object input_tensor, object axis = null, bool keepdims = false,
             string name = null)
             => ApiCall.Run("tf.reduce_any", name,
                 call => Bodies.tf_reduce_any(call.Required("input_tensor", input_tensor), call.Optional("axis", axis),
                     call.Plain("keepdims", keepdims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_logsumexp">tf.reduce_logsumexp</see>.</summary>
+        /// <summary>Python's <c>tf.reduce_logsumexp</c>.</summary>
         /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="keepdims">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_logsumexp"/>
         public static Tensor reduce_logsumexp(object input_tensor, object axis = null, bool keepdims = false,
             string name = null)
             => ApiCall.Run("tf.reduce_logsumexp", name,
                 call => Bodies.tf_reduce_logsumexp(call.Required("input_tensor", input_tensor),
                     call.Optional("axis", axis), call.Plain("keepdims", keepdims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_max">tf.reduce_max</see>.</summary>
+        /// <summary>Python's <c>tf.reduce_max</c>.</summary>
         /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="keepdims">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_max"/>
         public static Tensor reduce_max(object input_tensor, object axis = null, bool keepdims = false,
             string name = null)
             => ApiCall.Run("tf.reduce_max", name,
                 call => Bodies.tf_reduce_max(call.Required("input_tensor", input_tensor), call.Optional("axis", axis),
                     call.Plain("keepdims", keepdims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_mean">tf.reduce_mean</see>.</summary>
+        /// <summary>Python's <c>tf.reduce_mean</c>.</summary>
         /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="keepdims">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_mean"/>
         public static Tensor reduce_mean(object input_tensor, object axis = null, bool keepdims = false,
             string name = null)
             => ApiCall.Run("tf.reduce_mean", name,
                 call => Bodies.tf_reduce_mean(call.Required("input_tensor", input_tensor), call.Optional("axis", axis),
                     call.Plain("keepdims", keepdims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_min">tf.reduce_min</see>.</summary>
+        /// <summary>Python's <c>tf.reduce_min</c>.</summary>
         /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="keepdims">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_min"/>
         public static Tensor reduce_min(object input_tensor, object axis = null, bool keepdims = false,
             string name = null)
             => ApiCall.Run("tf.reduce_min", name,
                 call => Bodies.tf_reduce_min(call.Required("input_tensor", input_tensor), call.Optional("axis", axis),
                     call.Plain("keepdims", keepdims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_prod">tf.reduce_prod</see>.</summary>
+        /// <summary>Python's <c>tf.reduce_prod</c>.</summary>
         /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="keepdims">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_prod"/>
         public static Tensor reduce_prod(object input_tensor, object axis = null, bool keepdims = false,
             string name = null)
             => ApiCall.Run("tf.reduce_prod", name,
                 call => Bodies.tf_reduce_prod(call.Required("input_tensor", input_tensor), call.Optional("axis", axis),
                     call.Plain("keepdims", keepdims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_sum">tf.reduce_sum</see>.</summary>
+        /// <summary>Python's <c>tf.reduce_sum</c>.</summary>
         /// <param name="input_tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="keepdims">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reduce_sum"/>
         public static Tensor reduce_sum(object input_tensor, object axis = null, bool keepdims = false,
             string name = null)
             => ApiCall.Run("tf.reduce_sum", name,
                 call => Bodies.tf_reduce_sum(call.Required("input_tensor", input_tensor), call.Optional("axis", axis),
                     call.Plain("keepdims", keepdims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/repeat">tf.repeat</see>.</summary>
+        /// <summary>Python's <c>tf.repeat</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="repeats">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">An integer or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/repeat"/>
         public static Tensor repeat(object input, object repeats, long? axis = null, string name = null)
             => ApiCall.Run("tf.repeat", name,
                 call => Bodies.tf_repeat(call.Required("input", input), call.Required("repeats", repeats),
                     call.Optional("axis", axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/required_space_to_batch_paddings">tf.required_space_to_batch_paddings</see>.</summary>
+        /// <summary>Python's <c>tf.required_space_to_batch_paddings</c>.</summary>
         /// <param name="input_shape">A tensor, a variable, an array or a number.</param>
         /// <param name="block_shape">A tensor, a variable, an array or a number.</param>
         /// <param name="base_paddings">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns><c>paddings</c>, a tensor; <c>crops</c>, a tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/required_space_to_batch_paddings"/>
         public static (Tensor paddings, Tensor crops) required_space_to_batch_paddings(object input_shape,
             object block_shape, object base_paddings = null, string name = null)
         {
@@ -1209,36 +1229,36 @@ namespace GradGap
             return (results[0], results[1]);
         }
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reshape">tf.reshape</see>.</summary>
+        /// <summary>Python's <c>tf.reshape</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="shape">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reshape"/>
         public static Tensor reshape(object tensor, object shape, string name = null)
             => ApiCall.Run("tf.reshape", name,
                 call => Bodies.tf_reshape(call.Required("tensor", tensor), call.Required("shape", shape)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reverse">tf.reverse</see>.</summary>
+        /// <summary>Python's <c>tf.reverse</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number. Its dtype is one of uint8, int8, uint16, int16,
         /// int32, uint32, int64, uint64, bool, bfloat16, float16, float32, float64, complex64, complex128, string.</param>
         /// <param name="axis">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op ReverseV2.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reverse"/>
         public static Tensor reverse(object tensor, object axis, string name = null)
             => ApiCall.Run("tf.reverse", name,
                 call => Bodies.tf_reverse(call.Required("tensor", tensor), call.Required("axis", axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reverse_sequence">tf.reverse_sequence</see>.</summary>
+        /// <summary>Python's <c>tf.reverse_sequence</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="seq_lengths">A tensor, a variable, an array or a number.</param>
         /// <param name="seq_axis">An integer or null.</param>
         /// <param name="batch_axis">An integer or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/reverse_sequence"/>
         public static Tensor reverse_sequence(object input, object seq_lengths, long? seq_axis = null,
             long? batch_axis = null, string name = null)
             => ApiCall.Run("tf.reverse_sequence", name,
@@ -1246,48 +1266,47 @@ namespace GradGap
                     call.Required("seq_lengths", seq_lengths), call.Optional("seq_axis", seq_axis),
                     call.Optional("batch_axis", batch_axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/roll">tf.roll</see>.</summary>
+        /// <summary>Python's <c>tf.roll</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="shift">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/roll"/>
         public static Tensor roll(object input, object shift, object axis, string name = null)
             => ApiCall.Run("tf.roll", name,
                 call => Bodies.tf_roll(call.Required("input", input), call.Required("shift", shift),
                     call.Required("axis", axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/round">tf.round</see>.</summary>
+        /// <summary>Python's <c>tf.round</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/round"/>
         public static Tensor round(object x, string name = null)
             => ApiCall.Run("tf.round", name, call => Bodies.tf_round(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/saturate_cast">tf.saturate_cast</see>.</summary>
+        /// <summary>Python's <c>tf.saturate_cast</c>.</summary>
         /// <param name="value">A tensor, a variable, an array or a number.</param>
         /// <param name="dtype">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/saturate_cast"/>
         public static Tensor saturate_cast(object value, TF_DataType dtype, string name = null)
             => ApiCall.Run("tf.saturate_cast", name,
                 call => Bodies.tf_saturate_cast(call.Required("value", value), call.Plain("dtype", dtype)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/scalar_mul">tf.scalar_mul</see>.</summary>
+        /// <summary>Python's <c>tf.scalar_mul</c>.</summary>
         /// <param name="scalar">A tensor, a variable, an array or a number.</param>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/scalar_mul"/>
         public static Tensor scalar_mul(object scalar, object x, string name = null)
             => ApiCall.Run("tf.scalar_mul", name,
                 call => Bodies.tf_scalar_mul(call.Required("scalar", scalar), call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/scatter_nd">tf.scatter_nd</see>.</summary>
+        /// <summary>Python's <c>tf.scatter_nd</c>.</summary>
         /// <param name="indices">A tensor, a variable, an array or a number. Its dtype is one of int16, int32,
         /// int64.</param>
         /// <param name="updates">A tensor, a variable, an array or a number.</param>
@@ -1295,169 +1314,170 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op ScatterNd.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/scatter_nd"/>
         public static Tensor scatter_nd(object indices, object updates, object shape, string name = null)
             => ApiCall.Run("tf.scatter_nd", name,
                 call => Bodies.tf_scatter_nd(call.Required("indices", indices), call.Required("updates", updates),
                     call.Required("shape", shape)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/searchsorted">tf.searchsorted</see>.</summary>
+        /// <summary>Python's <c>tf.searchsorted</c>.</summary>
         /// <param name="sorted_sequence">A tensor, a variable, an array or a number.</param>
         /// <param name="values">A tensor, a variable, an array or a number.</param>
         /// <param name="side">"left" or "right".</param>
         /// <param name="out_type">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/searchsorted"/>
         public static Tensor searchsorted(object sorted_sequence, object values, string side = "left",
             TF_DataType out_type = TF_INT32, string name = null)
             => ApiCall.Run("tf.searchsorted", name,
                 call => Bodies.tf_searchsorted(call.Required("sorted_sequence", sorted_sequence),
                     call.Required("values", values), call.Plain("side", side), call.Plain("out_type", out_type)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sequence_mask">tf.sequence_mask</see>.</summary>
+        /// <summary>Python's <c>tf.sequence_mask</c>.</summary>
         /// <param name="lengths">A tensor, a variable, an array or a number.</param>
         /// <param name="maxlen">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="dtype">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sequence_mask"/>
         public static Tensor sequence_mask(object lengths, object maxlen = null, TF_DataType dtype = TF_BOOL,
             string name = null)
             => ApiCall.Run("tf.sequence_mask", name,
                 call => Bodies.tf_sequence_mask(call.Required("lengths", lengths), call.Optional("maxlen", maxlen),
                     call.Plain("dtype", dtype)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/shape">tf.shape</see>.</summary>
+        /// <summary>Python's <c>tf.shape</c>.</summary>
         /// <param name="input">A sparse tensor or a tensor.</param>
         /// <param name="out_type">A dtype or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/shape"/>
         public static Tensor shape(object input, TF_DataType? out_type = null, string name = null)
             => ApiCall.Run("tf.shape", name,
                 call => Bodies.tf_shape(call.Required("input", input), call.Optional("out_type", out_type)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/shape_n">tf.shape_n</see>.</summary>
+        /// <summary>Python's <c>tf.shape_n</c>.</summary>
         /// <param name="input">A list of tensors.</param>
         /// <param name="out_type">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A list of tensors.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/shape_n"/>
         public static Tensor[] shape_n(object input, TF_DataType out_type = TF_INT32, string name = null)
             => ApiCall.Run("tf.shape_n", name,
                 call => Bodies.tf_shape_n(call.Required("input", input), call.Plain("out_type", out_type)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sigmoid">tf.sigmoid</see>.</summary>
+        /// <summary>Python's <c>tf.sigmoid</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sigmoid"/>
         public static Tensor sigmoid(object x, string name = null)
             => ApiCall.Run("tf.sigmoid", name, call => Bodies.tf_sigmoid(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sign">tf.sign</see>.</summary>
+        /// <summary>Python's <c>tf.sign</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sign"/>
         public static Tensor sign(object x, string name = null)
             => ApiCall.Run("tf.sign", name, call => Bodies.tf_sign(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sign">tf.sign</see>.</summary>
+        /// <summary>Python's <c>tf.sign</c>.</summary>
         /// <param name="x">A sparse tensor.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A sparse tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sign"/>
         public static sparse.SparseTensor sign(sparse.SparseTensor x, string name = null)
             => new sparse.SparseTensor(ApiCall.Run("tf.sign", name, call => Bodies.tf_sign_2(call.Required("x", x))));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sin">tf.sin</see>.</summary>
+        /// <summary>Python's <c>tf.sin</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Sin.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sin"/>
         public static Tensor sin(object x, string name = null)
             => ApiCall.Run("tf.sin", name, call => Bodies.tf_sin(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sinh">tf.sinh</see>.</summary>
+        /// <summary>Python's <c>tf.sinh</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Sinh.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sinh"/>
         public static Tensor sinh(object x, string name = null)
             => ApiCall.Run("tf.sinh", name, call => Bodies.tf_sinh(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/size">tf.size</see>.</summary>
+        /// <summary>Python's <c>tf.size</c>.</summary>
         /// <param name="input">A sparse tensor or a tensor.</param>
         /// <param name="out_type">A dtype or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/size"/>
         public static Tensor size(object input, TF_DataType? out_type = null, string name = null)
             => ApiCall.Run("tf.size", name,
                 call => Bodies.tf_size(call.Required("input", input), call.Optional("out_type", out_type)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/slice">tf.slice</see>.</summary>
+        /// <summary>Python's <c>tf.slice</c>.</summary>
         /// <param name="input_">A tensor, a variable, an array or a number.</param>
         /// <param name="begin">A tensor, a variable, an array or a number.</param>
         /// <param name="size">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/slice"/>
         public static Tensor slice(object input_, object begin, object size, string name = null)
             => ApiCall.Run("tf.slice", name,
                 call => Bodies.tf_slice(call.Required("input_", input_), call.Required("begin", begin),
                     call.Required("size", size)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sort">tf.sort</see>.</summary>
+        /// <summary>Python's <c>tf.sort</c>.</summary>
         /// <param name="values">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">An integer.</param>
         /// <param name="direction">"ASCENDING" or "DESCENDING".</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sort"/>
         public static Tensor sort(object values, long axis = -1, string direction = "ASCENDING", string name = null)
             => ApiCall.Run("tf.sort", name,
                 call => Bodies.tf_sort(call.Required("values", values), call.Plain("axis", axis),
                     call.Plain("direction", direction)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/space_to_batch">tf.space_to_batch</see>.</summary>
+        /// <summary>Python's <c>tf.space_to_batch</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="block_shape">A tensor, a variable, an array or a number.</param>
         /// <param name="paddings">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/space_to_batch"/>
         public static Tensor space_to_batch(object input, object block_shape, object paddings, string name = null)
             => ApiCall.Run("tf.space_to_batch", name,
                 call => Bodies.tf_space_to_batch(call.Required("input", input),
                     call.Required("block_shape", block_shape), call.Required("paddings", paddings)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/space_to_batch_nd">tf.space_to_batch_nd</see>.</summary>
+        /// <summary>Python's <c>tf.space_to_batch_nd</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="block_shape">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="paddings">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op SpaceToBatchND.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/space_to_batch_nd"/>
         public static Tensor space_to_batch_nd(object input, object block_shape, object paddings, string name = null)
             => ApiCall.Run("tf.space_to_batch_nd", name,
                 call => Bodies.tf_space_to_batch_nd(call.Required("input", input),
                     call.Required("block_shape", block_shape), call.Required("paddings", paddings)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/split">tf.split</see>.</summary>
+        /// <summary>Python's <c>tf.split</c>.</summary>
         /// <param name="value">A tensor, a variable, an array or a number.</param>
         /// <param name="num_or_size_splits">An integer or a tensor.</param>
         /// <param name="axis">A tensor, a variable, an array or a number. Null stands for Python's default, 0.</param>
         /// <param name="num">An integer or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A list of tensors.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/split"/>
         public static Tensor[] split(object value, object num_or_size_splits, object axis = null, long? num = null,
             string name = null)
             => ApiCall.Run("tf.split", name,
@@ -1465,62 +1485,81 @@ namespace GradGap
                     call.Required("num_or_size_splits", num_or_size_splits), call.Required("axis", axis ?? 0),
                     call.Optional("num", num)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sqrt">tf.sqrt</see>.</summary>
+        /// <summary>Python's <c>tf.sqrt</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sqrt"/>
         public static Tensor sqrt(object x, string name = null)
             => ApiCall.Run("tf.sqrt", name, call => Bodies.tf_sqrt(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sqrt">tf.sqrt</see>.</summary>
+        /// <summary>Python's <c>tf.sqrt</c>.</summary>
         /// <param name="x">A sparse tensor.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A sparse tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/sqrt"/>
         public static sparse.SparseTensor sqrt(sparse.SparseTensor x, string name = null)
             => new sparse.SparseTensor(ApiCall.Run("tf.sqrt", name, call => Bodies.tf_sqrt_2(call.Required("x", x))));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/square">tf.square</see>.</summary>
+        /// <summary>Python's <c>tf.square</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, int8, int16, int32, int64, uint8, uint16, uint32, uint64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Square.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/square"/>
         public static Tensor square(object x, string name = null)
             => ApiCall.Run("tf.square", name, call => Bodies.tf_square(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/squeeze">tf.squeeze</see>.</summary>
+        /// <summary>Python's <c>tf.square</c>.</summary>
+        /// <param name="x">A sparse tensor. It is one of bfloat16, float16, float32, float64, int8, int16, int32, int64,
+        /// uint8, uint16, uint32, uint64, complex64, complex128.</param>
+        /// <param name="name">The name of the result in a graph.</param>
+        /// <returns>A sparse tensor.</returns>
+        /// <remarks>It runs the op Square.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/square"/>
+        public static sparse.SparseTensor square(sparse.SparseTensor x, string name = null)
+            => new sparse.SparseTensor(ApiCall.Run("tf.square", name,
+                call => Bodies.tf_square_2(call.Required("x", x))));
+
+        /// <summary>Python's <c>tf.squeeze</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="axis">An integer, a list of integers or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/squeeze"/>
         public static Tensor squeeze(object input, object axis = null, string name = null)
             => ApiCall.Run("tf.squeeze", name,
                 call => Bodies.tf_squeeze(call.Required("input", input), call.Optional("axis", axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/stack">tf.stack</see>.</summary>
+        /// <summary>Python's <c>tf.stack</c>.</summary>
         /// <param name="values">A list of tensors or a tensor.</param>
         /// <param name="axis">An integer.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/stack"/>
         public static Tensor stack(object values, long axis = 0, string name = null)
             => ApiCall.Run("tf.stack", name,
                 call => Bodies.tf_stack(call.Required("values", values), call.Plain("axis", axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/stop_gradient">tf.stop_gradient</see>.</summary>
+        /// <summary>Python's <c>tf.stop_gradient</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/stop_gradient"/>
         public static Tensor stop_gradient(object input, string name = null)
             => ApiCall.Run("tf.stop_gradient", name, call => Bodies.tf_stop_gradient(call.Required("input", input)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/strided_slice">tf.strided_slice</see>.</summary>
+        /// <summary>Python's <c>tf.stop_gradient</c>.</summary>
+        /// <param name="input">A sparse tensor.</param>
+        /// <param name="name">The name of the result in a graph.</param>
+        /// <returns>A sparse tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/stop_gradient"/>
+        public static sparse.SparseTensor stop_gradient(sparse.SparseTensor input, string name = null)
+            => new sparse.SparseTensor(ApiCall.Run("tf.stop_gradient", name,
+                call => Bodies.tf_stop_gradient_2(call.Required("input", input))));
+
+        /// <summary>Python's <c>tf.strided_slice</c>.</summary>
         /// <param name="input_">A tensor, a variable, an array or a number.</param>
         /// <param name="begin">A tensor, a variable, an array or a number.</param>
         /// <param name="end">A tensor, a variable, an array or a number.</param>
@@ -1533,6 +1572,7 @@ namespace GradGap
         /// <param name="var">Null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/strided_slice"/>
         public static Tensor strided_slice(object input_, object begin, object end, object strides = null,
             long begin_mask = 0, long end_mask = 0, long ellipsis_mask = 0, long new_axis_mask = 0,
             long shrink_axis_mask = 0, object @var = null, string name = null)
@@ -1543,153 +1583,162 @@ namespace GradGap
                     call.Plain("new_axis_mask", new_axis_mask), call.Plain("shrink_axis_mask", shrink_axis_mask),
                     call.Optional("var", @var)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/subtract">tf.subtract</see>.</summary>
+        /// <summary>Python's <c>tf.subtract</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/subtract"/>
         public static Tensor subtract(object x, object y, string name = null)
             => ApiCall.Run("tf.subtract", name,
                 call => Bodies.tf_subtract(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tan">tf.tan</see>.</summary>
+        /// <summary>Python's <c>tf.tan</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Tan.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tan"/>
         public static Tensor tan(object x, string name = null)
             => ApiCall.Run("tf.tan", name, call => Bodies.tf_tan(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tanh">tf.tanh</see>.</summary>
+        /// <summary>Python's <c>tf.tanh</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, complex64, complex128.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Tanh.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tanh"/>
         public static Tensor tanh(object x, string name = null)
             => ApiCall.Run("tf.tanh", name, call => Bodies.tf_tanh(call.Required("x", x)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensor_scatter_nd_add">tf.tensor_scatter_nd_add</see>.</summary>
+        /// <summary>Python's <c>tf.tanh</c>.</summary>
+        /// <param name="x">A sparse tensor. It is one of bfloat16, float16, float32, float64, complex64,
+        /// complex128.</param>
+        /// <param name="name">The name of the result in a graph.</param>
+        /// <returns>A sparse tensor.</returns>
+        /// <remarks>It runs the op Tanh.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tanh"/>
+        public static sparse.SparseTensor tanh(sparse.SparseTensor x, string name = null)
+            => new sparse.SparseTensor(ApiCall.Run("tf.tanh", name, call => Bodies.tf_tanh_2(call.Required("x", x))));
+
+        /// <summary>Python's <c>tf.tensor_scatter_nd_add</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="indices">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="updates">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op TensorScatterAdd.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensor_scatter_nd_add"/>
         public static Tensor tensor_scatter_nd_add(object tensor, object indices, object updates, string name = null)
             => ApiCall.Run("tf.tensor_scatter_nd_add", name,
                 call => Bodies.tf_tensor_scatter_nd_add(call.Required("tensor", tensor),
                     call.Required("indices", indices), call.Required("updates", updates)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensor_scatter_nd_max">tf.tensor_scatter_nd_max</see>.</summary>
+        /// <summary>Python's <c>tf.tensor_scatter_nd_max</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="indices">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="updates">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op TensorScatterMax.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensor_scatter_nd_max"/>
         public static Tensor tensor_scatter_nd_max(object tensor, object indices, object updates, string name = null)
             => ApiCall.Run("tf.tensor_scatter_nd_max", name,
                 call => Bodies.tf_tensor_scatter_nd_max(call.Required("tensor", tensor),
                     call.Required("indices", indices), call.Required("updates", updates)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensor_scatter_nd_min">tf.tensor_scatter_nd_min</see>.</summary>
+        /// <summary>Python's <c>tf.tensor_scatter_nd_min</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="indices">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="updates">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op TensorScatterMin.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensor_scatter_nd_min"/>
         public static Tensor tensor_scatter_nd_min(object tensor, object indices, object updates, string name = null)
             => ApiCall.Run("tf.tensor_scatter_nd_min", name,
                 call => Bodies.tf_tensor_scatter_nd_min(call.Required("tensor", tensor),
                     call.Required("indices", indices), call.Required("updates", updates)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensor_scatter_nd_sub">tf.tensor_scatter_nd_sub</see>.</summary>
+        /// <summary>Python's <c>tf.tensor_scatter_nd_sub</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="indices">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="updates">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op TensorScatterSub.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensor_scatter_nd_sub"/>
         public static Tensor tensor_scatter_nd_sub(object tensor, object indices, object updates, string name = null)
             => ApiCall.Run("tf.tensor_scatter_nd_sub", name,
                 call => Bodies.tf_tensor_scatter_nd_sub(call.Required("tensor", tensor),
                     call.Required("indices", indices), call.Required("updates", updates)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensor_scatter_nd_update">tf.tensor_scatter_nd_update</see>.</summary>
+        /// <summary>Python's <c>tf.tensor_scatter_nd_update</c>.</summary>
         /// <param name="tensor">A tensor, a variable, an array or a number.</param>
         /// <param name="indices">A tensor, a variable, an array or a number.</param>
         /// <param name="updates">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensor_scatter_nd_update"/>
         public static Tensor tensor_scatter_nd_update(object tensor, object indices, object updates, string name = null)
             => ApiCall.Run("tf.tensor_scatter_nd_update", name,
                 call => Bodies.tf_tensor_scatter_nd_update(call.Required("tensor", tensor),
                     call.Required("indices", indices), call.Required("updates", updates)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensordot">tf.tensordot</see>.</summary>
+        /// <summary>Python's <c>tf.tensordot</c>.</summary>
         /// <param name="a">A tensor, a variable, an array or a number.</param>
         /// <param name="b">A tensor, a variable, an array or a number.</param>
         /// <param name="axes">An integer, a list of tensors or a tensor.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tensordot"/>
         public static Tensor tensordot(object a, object b, object axes, string name = null)
             => ApiCall.Run("tf.tensordot", name,
                 call => Bodies.tf_tensordot(call.Required("a", a), call.Required("b", b), call.Required("axes", axes)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tile">tf.tile</see>.</summary>
+        /// <summary>Python's <c>tf.tile</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="multiples">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Tile.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/tile"/>
         public static Tensor tile(object input, object multiples, string name = null)
             => ApiCall.Run("tf.tile", name,
                 call => Bodies.tf_tile(call.Required("input", input), call.Required("multiples", multiples)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/timestamp">tf.timestamp</see>.</summary>
+        /// <summary>Python's <c>tf.timestamp</c>.</summary>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op Timestamp.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/timestamp"/>
         public static Tensor timestamp(string name = null)
             => ApiCall.Run("tf.timestamp", name, call => Bodies.tf_timestamp());
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/transpose">tf.transpose</see>.</summary>
+        /// <summary>Python's <c>tf.transpose</c>.</summary>
         /// <param name="a">A tensor, a variable, an array or a number.</param>
         /// <param name="perm">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="conjugate">A flag.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/transpose"/>
         public static Tensor transpose(object a, object perm = null, bool conjugate = false, string name = null)
             => ApiCall.Run("tf.transpose", name,
                 call => Bodies.tf_transpose(call.Required("a", a), call.Optional("perm", perm),
                     call.Plain("conjugate", conjugate)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/truediv">tf.truediv</see>.</summary>
+        /// <summary>Python's <c>tf.truediv</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="y">A tensor, a variable, an array or a number.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/truediv"/>
         public static Tensor truediv(object x, object y, string name = null)
             => ApiCall.Run("tf.truediv", name, call => Bodies.tf_truediv(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/truncatediv">tf.truncatediv</see>.</summary>
+        /// <summary>Python's <c>tf.truncatediv</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
         /// float64, uint8, int8, uint16, int16, int32, uint32, uint64, int64, complex64, complex128.</param>
         /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of bfloat16, float16, float32,
@@ -1697,12 +1746,12 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op TruncateDiv.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/truncatediv"/>
         public static Tensor truncatediv(object x, object y, string name = null)
             => ApiCall.Run("tf.truncatediv", name,
                 call => Bodies.tf_truncatediv(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/truncatemod">tf.truncatemod</see>.</summary>
+        /// <summary>Python's <c>tf.truncatemod</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number. Its dtype is one of int32, int64, bfloat16, float16,
         /// float32, float64.</param>
         /// <param name="y">A tensor, a variable, an array or a number. Its dtype is one of int32, int64, bfloat16, float16,
@@ -1710,16 +1759,17 @@ namespace GradGap
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op TruncateMod.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/truncatemod"/>
         public static Tensor truncatemod(object x, object y, string name = null)
             => ApiCall.Run("tf.truncatemod", name,
                 call => Bodies.tf_truncatemod(call.Required("x", x), call.Required("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/unique">tf.unique</see>.</summary>
+        /// <summary>Python's <c>tf.unique</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="out_idx">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns><c>y</c>, a tensor; <c>idx</c>, a tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/unique"/>
         public static (Tensor y, Tensor idx) unique(object x, TF_DataType out_idx = TF_INT32, string name = null)
         {
             var results = ApiCall.Run("tf.unique", name,
@@ -1727,12 +1777,12 @@ namespace GradGap
             return (results[0], results[1]);
         }
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/unique_with_counts">tf.unique_with_counts</see>.</summary>
+        /// <summary>Python's <c>tf.unique_with_counts</c>.</summary>
         /// <param name="x">A tensor, a variable, an array or a number.</param>
         /// <param name="out_idx">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns><c>y</c>, a tensor; <c>idx</c>, a tensor; <c>count</c>, a tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/unique_with_counts"/>
         public static (Tensor y, Tensor idx, Tensor count) unique_with_counts(object x, TF_DataType out_idx = TF_INT32,
             string name = null)
         {
@@ -1741,60 +1791,60 @@ namespace GradGap
             return (results[0], results[1], results[2]);
         }
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/unravel_index">tf.unravel_index</see>.</summary>
+        /// <summary>Python's <c>tf.unravel_index</c>.</summary>
         /// <param name="indices">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="dims">A tensor, a variable, an array or a number. Its dtype is one of int32, int64.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
         /// <remarks>It runs the op UnravelIndex.</remarks>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/unravel_index"/>
         public static Tensor unravel_index(object indices, object dims, string name = null)
             => ApiCall.Run("tf.unravel_index", name,
                 call => Bodies.tf_unravel_index(call.Required("indices", indices), call.Required("dims", dims)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/unstack">tf.unstack</see>.</summary>
+        /// <summary>Python's <c>tf.unstack</c>.</summary>
         /// <param name="value">A tensor, a variable, an array or a number.</param>
         /// <param name="num">An integer or null.</param>
         /// <param name="axis">An integer.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A list of tensors.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/unstack"/>
         public static Tensor[] unstack(object value, long? num = null, long axis = 0, string name = null)
             => ApiCall.Run("tf.unstack", name,
                 call => Bodies.tf_unstack(call.Required("value", value), call.Optional("num", num),
                     call.Plain("axis", axis)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/where">tf.where</see>.</summary>
+        /// <summary>Python's <c>tf.where</c>.</summary>
         /// <param name="condition">A tensor, a variable, an array or a number.</param>
         /// <param name="x">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="y">A tensor, a variable, an array or a number; or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/where"/>
         public static Tensor where(object condition, object x = null, object y = null, string name = null)
             => ApiCall.Run("tf.where", name,
                 call => Bodies.tf_where(call.Required("condition", condition), call.Optional("x", x),
                     call.Optional("y", y)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/zeros">tf.zeros</see>.</summary>
+        /// <summary>Python's <c>tf.zeros</c>.</summary>
         /// <param name="shape">A tensor, a variable, an array or a number.</param>
         /// <param name="dtype">A dtype.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <param name="layout">Null.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/zeros"/>
         public static Tensor zeros(object shape, TF_DataType dtype = TF_FLOAT, string name = null, object layout = null)
             => ApiCall.Run("tf.zeros", name,
                 call => Bodies.tf_zeros(call.Required("shape", shape), call.Plain("dtype", dtype),
                     call.Optional("layout", layout)));
 
-        /// <summary>Python's <see
-        /// href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/zeros_like">tf.zeros_like</see>.</summary>
+        /// <summary>Python's <c>tf.zeros_like</c>.</summary>
         /// <param name="input">A tensor, a variable, an array or a number.</param>
         /// <param name="dtype">A dtype or null.</param>
         /// <param name="name">The name of the result in a graph.</param>
         /// <param name="layout">Null.</param>
         /// <returns>A tensor.</returns>
+        /// <seealso href="https://www.tensorflow.org/versions/r2.15/api_docs/python/tf/zeros_like"/>
         public static Tensor zeros_like(object input, TF_DataType? dtype = null, string name = null,
             object layout = null)
             => ApiCall.Run("tf.zeros_like", name,

@@ -80,10 +80,10 @@ namespace GradGap
         public static Tensor tf_concat(Argument values, Argument axis)
         {
             if (!values.IsTensors)
-                return raw_ops.identity(values.AsTensor());
+                return tf_identity(values);
             var values_tensors = values.AsTensors();
             return values_tensors.Length == 1
-                ? raw_ops.identity(values_tensors[0])
+                ? tf_identity(values_tensors[0])
                 : raw_ops.concat_v2(values_tensors, axis.AsTensorLike(TF_INT32));
         }
 
@@ -148,6 +148,13 @@ namespace GradGap
         public static Tensor tf_identity(Argument input)
         {
             return raw_ops.identity(input.AsTensor());
+        }
+
+        /// <summary>Compiled from a rule for tf.identity.</summary>
+        public static Tensor[] tf_identity_2(Argument input)
+        {
+            var input_tensors = input.AsSparse();
+            return new[] { input_tensors[0], raw_ops.identity(input_tensors[1]), input_tensors[2] };
         }
 
         /// <summary>Compiled from tf.image.extract_patches.</summary>
@@ -238,30 +245,32 @@ namespace GradGap
                 throw new Rejection("x3 must not be null when a later vector is given", "x3");
             if (x2 is not null && x3 is not null && x4 is null && x5 is not null)
                 throw new Rejection("x4 must not be null when a later vector is given", "x4");
-            var x1_tensor = x1.AsTensor();
-            Tensor[] results;
+            Tensor[] x1_tensors;
             if (x2 is null)
-                results = new[] { x1_tensor };
+                x1_tensors = x1.IsTensors && x1.HoldsTensors && StaticRank(x1.AsTensors()[0]) > 0
+                    ? x1.AsOwnTensors()
+                    : new[] { x1.AsTensor() };
             else
             {
+                var x1_tensor = x1.AsTensor();
                 var x2_tensor = x2.AsTensor();
                 if (x3 is null)
-                    results = new[] { x1_tensor, x2_tensor };
+                    x1_tensors = new[] { x1_tensor, x2_tensor };
                 else
                 {
                     var x3_tensor = x3.AsTensor();
                     if (x4 is null)
-                        results = new[] { x1_tensor, x2_tensor, x3_tensor };
+                        x1_tensors = new[] { x1_tensor, x2_tensor, x3_tensor };
                     else
                     {
                         var x4_tensor = x4.AsTensor();
-                        results = x5 is null
+                        x1_tensors = x5 is null
                             ? new[] { x1_tensor, x2_tensor, x3_tensor, x4_tensor }
                             : new[] { x1_tensor, x2_tensor, x3_tensor, x4_tensor, x5.AsTensor() };
                     }
                 }
             }
-            return arrays_indexing_grids(Argument.Of(results), indexing);
+            return arrays_indexing_grids(Argument.Of(x1_tensors), indexing);
         }
 
         /// <summary>Compiled from tf.nn.depth_to_space.</summary>
@@ -589,6 +598,13 @@ namespace GradGap
         public static Tensor tf_stop_gradient(Argument input)
         {
             return raw_ops.stop_gradient(input.AsTensor());
+        }
+
+        /// <summary>Compiled from a rule for tf.stop_gradient.</summary>
+        public static Tensor[] tf_stop_gradient_2(Argument input)
+        {
+            var input_tensors = input.AsSparse();
+            return new[] { input_tensors[0], raw_ops.stop_gradient(input_tensors[1]), input_tensors[2] };
         }
 
         /// <summary>Compiled from tf.strided_slice.</summary>

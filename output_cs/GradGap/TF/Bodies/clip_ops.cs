@@ -50,7 +50,7 @@ namespace GradGap
             var pred = raw_ops.greater(l2sum, Constant(0, t_dtype));
             var l2sum_safe = raw_ops.select(pred, l2sum, tf_ones(raw_ops.shape(l2sum), t_dtype, null));
             var l2norm = raw_ops.select(pred, tf_sqrt(l2sum_safe), l2sum);
-            return raw_ops.identity(math_ops_truediv_python3(intermediate, raw_ops.maximum(l2norm, clip_norm_tensor)));
+            return tf_identity(math_ops_truediv_python3(intermediate, raw_ops.maximum(l2norm, clip_norm_tensor)));
         }
 
         /// <summary>Compiled from tf.clip_by_value.</summary>

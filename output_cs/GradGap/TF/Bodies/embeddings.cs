@@ -45,10 +45,8 @@ namespace GradGap
                 Term reshaped;
                 if (combiner is null)
                 {
-                    Tensor weights_squared = combiner is null || combiner.AsText() == "mean"
-                        ? weights
-                        : raw_ops.square(weights);
-                    var totals = raw_ops.gather_v2(raw_ops.segment_sum(weights_squared, segments), segments, Constant(0));
+                    var square = combiner is null || combiner.AsText() == "mean" ? weights : tf_square(weights);
+                    var totals = raw_ops.gather_v2(raw_ops.segment_sum(square, segments), segments, Constant(0));
                     var shares = raw_ops.div_no_nan(weights, totals);
                     reshaped = raw_ops.reshape(shares, column);
                 }
@@ -59,16 +57,14 @@ namespace GradGap
                     Term shares;
                     if (is_mean)
                     {
-                        Tensor weights_squared = combiner is null || is_mean ? weights : raw_ops.square(weights);
-                        var totals = raw_ops.gather_v2(raw_ops.segment_sum(weights_squared, segments), segments,
-                            Constant(0));
+                        var square = combiner is null || is_mean ? weights : tf_square(weights);
+                        var totals = raw_ops.gather_v2(raw_ops.segment_sum(square, segments), segments, Constant(0));
                         shares = raw_ops.div_no_nan(weights, totals);
                     }
                     else if (combiner_value == "sqrtn")
                     {
-                        Tensor weights_squared = combiner is null || is_mean ? weights : raw_ops.square(weights);
-                        var totals = raw_ops.gather_v2(raw_ops.segment_sum(weights_squared, segments), segments,
-                            Constant(0));
+                        var square = combiner is null || is_mean ? weights : tf_square(weights);
+                        var totals = raw_ops.gather_v2(raw_ops.segment_sum(square, segments), segments, Constant(0));
                         shares = raw_ops.div_no_nan(weights, tf_sqrt(totals));
                     }
                     else

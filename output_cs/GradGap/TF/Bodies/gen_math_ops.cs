@@ -132,6 +132,13 @@ namespace GradGap
             return raw_ops.erf(x.AsTensor());
         }
 
+        /// <summary>Compiled from a rule for tf.math.erf.</summary>
+        public static Tensor[] tf_math_erf_2(Argument x)
+        {
+            var x_tensors = x.AsSparse();
+            return new Tensor[] { x_tensors[0], raw_ops.erf(x_tensors[1]), x_tensors[2] };
+        }
+
         /// <summary>Compiled from tf.math.erfc.</summary>
         public static Tensor tf_math_erfc(Argument x)
         {
@@ -233,7 +240,7 @@ namespace GradGap
             var segment_ids_tensor = segment_ids.AsTensor();
             var sizes = raw_ops.segment_sum(tf_ones(tf_shape(segment_ids, null), TF_INT32, null), segment_ids_tensor);
             var result = raw_ops.segment_max(data.AsTensor(), segment_ids_tensor);
-            return raw_ops.select(raw_ops.greater(sizes, Constant(0)), result, raw_ops.stop_gradient(result));
+            return raw_ops.select(raw_ops.greater(sizes, Constant(0)), result, tf_stop_gradient(result));
         }
 
         /// <summary>Compiled from a rule for tf.math.segment_mean.</summary>
@@ -242,7 +249,7 @@ namespace GradGap
             var segment_ids_tensor = segment_ids.AsTensor();
             var sizes = raw_ops.segment_sum(tf_ones(tf_shape(segment_ids, null), TF_INT32, null), segment_ids_tensor);
             var result = raw_ops.segment_mean(data.AsTensor(), segment_ids_tensor);
-            return raw_ops.select(raw_ops.greater(sizes, Constant(0)), result, raw_ops.stop_gradient(result));
+            return raw_ops.select(raw_ops.greater(sizes, Constant(0)), result, tf_stop_gradient(result));
         }
 
         /// <summary>Compiled from a rule for tf.math.segment_min.</summary>
@@ -251,7 +258,7 @@ namespace GradGap
             var segment_ids_tensor = segment_ids.AsTensor();
             var sizes = raw_ops.segment_sum(tf_ones(tf_shape(segment_ids, null), TF_INT32, null), segment_ids_tensor);
             var result = raw_ops.segment_min(data.AsTensor(), segment_ids_tensor);
-            return raw_ops.select(raw_ops.greater(sizes, Constant(0)), result, raw_ops.stop_gradient(result));
+            return raw_ops.select(raw_ops.greater(sizes, Constant(0)), result, tf_stop_gradient(result));
         }
 
         /// <summary>Compiled from tf.math.segment_prod.</summary>
@@ -335,6 +342,13 @@ namespace GradGap
             return -(Term)x.AsTensor();
         }
 
+        /// <summary>Compiled from a rule for tf.negative.</summary>
+        public static Tensor[] tf_negative_2(Argument x)
+        {
+            var x_tensors = x.AsSparse();
+            return new Tensor[] { x_tensors[0], -(Term)x_tensors[1], x_tensors[2] };
+        }
+
         /// <summary>Compiled from tf.realdiv.</summary>
         public static Tensor tf_realdiv(Argument x, Argument y)
         {
@@ -360,6 +374,13 @@ namespace GradGap
             return raw_ops.square(x.AsTensor());
         }
 
+        /// <summary>Compiled from a rule for tf.square.</summary>
+        public static Tensor[] tf_square_2(Argument x)
+        {
+            var x_tensors = x.AsSparse();
+            return new Tensor[] { x_tensors[0], raw_ops.square(x_tensors[1]), x_tensors[2] };
+        }
+
         /// <summary>Compiled from tf.tan.</summary>
         public static Tensor tf_tan(Argument x)
         {
@@ -370,6 +391,13 @@ namespace GradGap
         public static Tensor tf_tanh(Argument x)
         {
             return raw_ops.tanh(x.AsTensor());
+        }
+
+        /// <summary>Compiled from a rule for tf.tanh.</summary>
+        public static Tensor[] tf_tanh_2(Argument x)
+        {
+            var x_tensors = x.AsSparse();
+            return new Tensor[] { x_tensors[0], raw_ops.tanh(x_tensors[1]), x_tensors[2] };
         }
 
         /// <summary>Compiled from tf.truncatediv.</summary>

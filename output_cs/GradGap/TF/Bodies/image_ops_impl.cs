@@ -39,17 +39,15 @@ namespace GradGap
             var shape_n_reduce_all = tf_reduce_all(raw_ops.greater_equal(Slice(shape_n[1], $"-3:-1"), filter_size_scalar),
                 null, false);
             Check(shape_n_reduce_all, "Python requires other values", "img1");
-            var img1_tensor = img1.AsTensor();
-            Term img1_identity = raw_ops.identity(img1_tensor);
+            Term img1_identity = tf_identity(img1);
             var shape = raw_ops.shape(img1_identity);
             var x = raw_ops.reshape(img1_identity,
                 raw_ops.concat_v2(new[] { Vector(-1), Slice(shape, $"-3:") }, Constant(0)));
-            var img1_tensor_dtype = img1_tensor.DType();
-            Term coords = tf_cast(math_basics_inferred_range(Constant(0), filter_size_scalar, Constant(1)),
-                img1_tensor_dtype);
-            var coords_difference = coords - (Term)tf_cast(filter_size_scalar - 1, img1_tensor_dtype) / 2.0;
+            var dtype = img1.AsTensor().DType();
+            Term coords = tf_cast(math_basics_inferred_range(Constant(0), filter_size_scalar, Constant(1)), dtype);
+            var coords_difference = coords - (Term)tf_cast(filter_size_scalar - 1, dtype) / 2.0;
             var g = raw_ops.square(coords_difference);
-            var filter_sigma_scalar = Constant(filter_sigma, img1_tensor_dtype);
+            var filter_sigma_scalar = Constant(filter_sigma, dtype);
             var g_product = g * (-0.5 / raw_ops.square(filter_sigma_scalar));
             var sum = (Term)raw_ops.reshape(g_product, Vector(1, -1)) + raw_ops.reshape(g_product, Vector(-1, 1));
             var g_reshaped = raw_ops.reshape(sum, Vector(1, -1));
@@ -68,13 +66,14 @@ namespace GradGap
             var joined = raw_ops.concat_v2(
                 new[] { Slice(shape_shape, $":-3"), Slice(raw_ops.shape(y_depthwise_conv2d_native), $"1:") }, Constant(0));
             Term mean1 = raw_ops.reshape(y_depthwise_conv2d_native, joined);
-            var num0 = mean0 * mean1 * 2.0;
+            Term scalar = Constant(2.0, dtype);
+            var num0 = mean0 * mean1 * scalar;
             Term max_val_tensor = max_val.AsTensor();
-            var scalar = Constant(2, max_val_tensor.DType());
-            var c1 = raw_ops.pow(k1 * max_val_tensor, scalar);
+            var max_val_tensor_scalar = Constant(2, max_val_tensor.DType());
+            var c1 = raw_ops.pow(k1 * max_val_tensor, max_val_tensor_scalar);
             var den0 = raw_ops.square(mean0) + raw_ops.square(mean1);
             Term luminance = math_ops_truediv_python3(num0 + c1, den0 + c1);
-            var x_product = img1_identity * img2.AsTensor(img1_tensor_dtype);
+            var x_product = img1_identity * img2.AsTensor(dtype);
             var x_product_shape = raw_ops.shape(x_product);
             var x_product_reshaped = raw_ops.reshape(x_product,
                 raw_ops.concat_v2(new[] { Vector(-1), Slice(x_product_shape, $"-3:") }, Constant(0)));
@@ -83,8 +82,8 @@ namespace GradGap
             var x_product_shape_joined = raw_ops.concat_v2(
                 new[] { Slice(x_product_shape, $":-3"), Slice(raw_ops.shape(depthwise_conv2d_native), $"1:") },
                 Constant(0));
-            var num1 = (Term)raw_ops.reshape(depthwise_conv2d_native, x_product_shape_joined) * 2.0;
-            var c2 = raw_ops.pow(k2 * max_val_tensor, scalar);
+            var num1 = raw_ops.reshape(depthwise_conv2d_native, x_product_shape_joined) * scalar;
+            var c2 = raw_ops.pow(k2 * max_val_tensor, max_val_tensor_scalar);
             var c2_product = c2 * 1.0;
             var x_sum = raw_ops.square(img1_identity) + raw_ops.square(img2_tensor);
             var x_sum_shape = raw_ops.shape(x_sum);
@@ -394,7 +393,7 @@ namespace GradGap
             else
             {
                 if (dtype == image_dtype)
-                    return raw_ops.identity(image_tensor);
+                    return tf_identity(image_tensor);
                 var by_dtype = dtype == TF_UINT8 ? 8
                     : dtype == TF_UINT16 ? 16
                     : dtype == TF_INT32 ? 31
@@ -456,7 +455,7 @@ namespace GradGap
             else
             {
                 if (dtype == image_dtype)
-                    return raw_ops.identity(image_tensor);
+                    return tf_identity(image_tensor);
                 var by_dtype = dtype == TF_UINT8 ? 8
                     : dtype == TF_UINT16 ? 16
                     : dtype == TF_INT32 ? 31
@@ -965,7 +964,7 @@ namespace GradGap
             var mse = raw_ops.mean(raw_ops.squared_difference(a_convert_image_dtype, b_convert_image_dtype),
                 Vector(-3, -2, -1));
             var psnr_val = truediv_python3 - 4.342944622039795 * raw_ops.log(mse);
-            return raw_ops.identity(psnr_val);
+            return tf_identity(psnr_val);
         }
 
         /// <summary>Compiled from tf.image.random_brightness.</summary>
@@ -1438,7 +1437,8 @@ namespace GradGap
                 raw_ops.equal(Slice(raw_ops.shape(img1_tensor), $"-3:"), Slice(raw_ops.shape(img2_tensor), $"-3:")), null,
                 false);
             Check(reduce_all, "the images must have at least 3 dimensions, and agree in the last 3", "img1");
-            var img1_convert_image_dtype = tf_image_convert_image_dtype(raw_ops.identity(img1_tensor), TF_FLOAT, false);
+            var img1_identity = tf_identity(img1_tensor);
+            var img1_convert_image_dtype = tf_image_convert_image_dtype(img1_identity, TF_FLOAT, false);
             var img2_convert_image_dtype = tf_image_convert_image_dtype(img2_tensor, TF_FLOAT, false);
             var max_val_cast = tf_cast(max_val, img1_tensor.DType());
             var max_val_convert_image_dtype = tf_image_convert_image_dtype(max_val_cast, TF_FLOAT, false);

@@ -175,7 +175,7 @@ namespace GradGap
             var is_float32 = input_dtype == TF_FLOAT;
             if (!is_float32 && input_dtype != TF_DOUBLE && input_dtype != TF_COMPLEX64 && input_dtype != TF_COMPLEX128)
                 throw new Rejection("input must be float32, float64, complex64 or complex128", "input");
-            var abs = tf_abs(raw_ops.stop_gradient(input_tensor));
+            var abs = tf_abs(tf_stop_gradient(input_tensor));
             var sums = raw_ops.sum(abs, Constant(-2), keep_dims: true);
             var is_finite = tf_reduce_all(raw_ops.is_finite(sums), null, false);
             Term max = raw_ops.max(sums, Constant(-1), keep_dims: true);

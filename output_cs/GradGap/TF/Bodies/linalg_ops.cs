@@ -42,105 +42,181 @@ namespace GradGap
             return raw_ops.eig(tensor_tensor, compute_v: false, Tout: is_float32_dtype)[0];
         }
 
-        /// <summary>Compiled from tf.eye.</summary>
+        /// <summary>Compiled from a rule for tf.eye.</summary>
         public static Tensor tf_eye(Argument num_rows, Argument num_columns, Argument batch_shape, TF_DataType dtype)
         {
             if (num_rows.IsInt)
+                return tf_eye_by_num_rows(num_columns, batch_shape, num_rows, dtype);
+            var either = batch_shape is null || batch_shape.IsInts;
+            if (num_columns is null)
             {
-                var num_rows_as_int = num_rows.AsInt();
-                if (num_columns is null)
+                if (either)
                 {
-                    var values = new long[] { num_rows_as_int };
-                    Tensor ones;
-                    if (batch_shape is null || batch_shape.IsInts)
-                        ones = tf_ones(Argument.Of(batch_shape is null ? values : Join(batch_shape.AsInts(), values)),
-                            dtype, null);
-                    else
-                        ones = tf_ones(
-                            raw_ops.concat_v2(new[] { batch_shape.AsTensor(TF_INT32), Vector(values) }, Constant(0)), dtype,
-                            null);
+                    var rows = math_linalg_narrowed_size(num_rows);
+                    var concat = tf_concat(
+                        Argument.Of(new[] { Vector(batch_shape is null ? new long[0] : batch_shape.AsInts()),
+                            raw_ops.pack(new Tensor[] { raw_ops.minimum(rows, rows) }) }),
+                        Argument.Of(0));
+                    return tf_linalg_diag(tf_ones(concat, dtype, null), Argument.Of(0), Argument.Of(-1), Argument.Of(-1),
+                        Argument.Of(0), "RIGHT_LEFT");
+                }
+                else
+                {
+                    var batch = math_linalg_narrowed_size(batch_shape);
+                    if (batch.DType() != TF_INT32)
+                        throw new Rejection("Python raises ValueError when narrowed_size(batch_shape).dtype is not int32",
+                            "batch_shape");
+                    var rows = math_linalg_narrowed_size(num_rows);
+                    var ones = tf_ones(
+                        tf_concat(Argument.Of(new[] { batch, raw_ops.pack(new Tensor[] { raw_ops.minimum(rows, rows) }) }),
+                            Argument.Of(0)),
+                        dtype, null);
                     return tf_linalg_diag(ones, Argument.Of(0), Argument.Of(-1), Argument.Of(-1), Argument.Of(0),
                         "RIGHT_LEFT");
                 }
-                else if (num_columns.IsInt)
+            }
+            else if (either)
+            {
+                var batch_shape_tensor = Vector(batch_shape is null ? new long[0] : batch_shape.AsInts());
+                var rows = math_linalg_narrowed_size(num_rows);
+                var columns = num_columns.IsInt
+                    ? Constant(num_columns.AsInt(), rows.DType())
+                    : math_linalg_narrowed_size(num_columns);
+                var zeros = tf_zeros(
+                    tf_concat(Argument.Of(new[] { batch_shape_tensor, raw_ops.pack(new[] { rows, columns }) }),
+                        Argument.Of(0)),
+                    dtype, null);
+                var concat = tf_concat(
+                    Argument.Of(new[] { batch_shape_tensor,
+                        raw_ops.pack(new Tensor[] { raw_ops.minimum(rows, columns) }) }),
+                    Argument.Of(0));
+                return raw_ops.matrix_set_diag_v3(zeros, tf_ones(concat, dtype, null), Constant(0));
+            }
+            else
+            {
+                var batch = math_linalg_narrowed_size(batch_shape);
+                if (batch.DType() != TF_INT32)
+                    throw new Rejection("Python raises ValueError when narrowed_size(batch_shape).dtype is not int32",
+                        "batch_shape");
+                var rows = math_linalg_narrowed_size(num_rows);
+                var columns = num_columns.IsInt
+                    ? Constant(num_columns.AsInt(), rows.DType())
+                    : math_linalg_narrowed_size(num_columns);
+                var zeros = tf_zeros(
+                    tf_concat(Argument.Of(new[] { batch, raw_ops.pack(new[] { rows, columns }) }), Argument.Of(0)), dtype,
+                    null);
+                var ones = tf_ones(
+                    tf_concat(Argument.Of(new[] { batch, raw_ops.pack(new Tensor[] { raw_ops.minimum(rows, columns) }) }),
+                        Argument.Of(0)),
+                    dtype, null);
+                return raw_ops.matrix_set_diag_v3(zeros, ones, Constant(0));
+            }
+        }
+
+        /// <summary>One case of tf.eye.</summary>
+        static Tensor tf_eye_by_num_rows(Argument num_columns, Argument batch_shape, Argument num_rows,
+            TF_DataType dtype)
+        {
+            var either = batch_shape is null || batch_shape.IsInts;
+            if (num_columns is null)
+            {
+                if (either)
                 {
+                    var values = new long[] { num_rows.AsInt() };
+                    var ones = tf_ones(Argument.Of(batch_shape is null ? values : Join(batch_shape.AsInts(), values)),
+                        dtype, null);
+                    return tf_linalg_diag(ones, Argument.Of(0), Argument.Of(-1), Argument.Of(-1), Argument.Of(0),
+                        "RIGHT_LEFT");
+                }
+                else
+                {
+                    var batch = math_linalg_narrowed_size(batch_shape);
+                    var batch_dtype = batch.DType();
+                    if (batch_dtype != TF_INT32)
+                        throw new Rejection("Python raises ValueError when narrowed_size(batch_shape).dtype is not int32",
+                            "batch_shape");
+                    var ones = tf_ones(
+                        raw_ops.concat_v2(new[] { batch, Constant(new long[] { num_rows.AsInt() }, batch_dtype) },
+                            Constant(0)),
+                        dtype, null);
+                    return tf_linalg_diag(ones, Argument.Of(0), Argument.Of(-1), Argument.Of(-1), Argument.Of(0),
+                        "RIGHT_LEFT");
+                }
+            }
+            else if (num_columns.IsInt)
+            {
+                if (either)
+                {
+                    var num_rows_as_int = num_rows.AsInt();
                     var num_columns_as_int = num_columns.AsInt();
-                    var either = batch_shape is null || batch_shape.IsInts;
                     var values = new long[] { (num_rows_as_int < num_columns_as_int ? num_rows : num_columns).AsInt() };
-                    Tensor ones;
-                    if (either)
-                        ones = tf_ones(Argument.Of(batch_shape is null ? values : Join(batch_shape.AsInts(), values)),
-                            dtype, null);
-                    else
-                        ones = tf_ones(
-                            raw_ops.concat_v2(new[] { batch_shape.AsTensor(TF_INT32), Vector(values) }, Constant(0)), dtype,
-                            null);
+                    var ones = tf_ones(Argument.Of(batch_shape is null ? values : Join(batch_shape.AsInts(), values)),
+                        dtype, null);
                     if (num_rows_as_int == num_columns_as_int)
                         return tf_linalg_diag(ones, Argument.Of(0), Argument.Of(-1), Argument.Of(-1), Argument.Of(0),
                             "RIGHT_LEFT");
                     var num_rows_as_int_values = new long[] { num_rows_as_int, num_columns_as_int };
-                    Tensor zeros;
-                    if (either)
-                    {
-                        var argument = Argument.Of(batch_shape is null
-                            ? num_rows_as_int_values
-                            : Join(batch_shape.AsInts(), num_rows_as_int_values));
-                        zeros = tf_zeros(argument, dtype, null);
-                    }
-                    else
-                    {
-                        var joined = raw_ops.concat_v2(
-                            new[] { batch_shape.AsTensor(TF_INT32), Vector(num_rows_as_int_values) }, Constant(0));
-                        zeros = tf_zeros(joined, dtype, null);
-                    }
-                    return raw_ops.matrix_set_diag_v3(zeros, ones, Constant(0));
+                    var argument = Argument.Of(batch_shape is null
+                        ? num_rows_as_int_values
+                        : Join(batch_shape.AsInts(), num_rows_as_int_values));
+                    return raw_ops.matrix_set_diag_v3(tf_zeros(argument, dtype, null), ones, Constant(0));
                 }
                 else
                 {
-                    var vector = batch_shape is null ? Vector()
-                        : batch_shape.IsInts ? Vector(batch_shape.AsInts())
-                        : batch_shape.AsTensor(TF_INT32);
+                    var batch = math_linalg_narrowed_size(batch_shape);
+                    var batch_dtype = batch.DType();
+                    if (batch_dtype != TF_INT32)
+                        throw new Rejection("Python raises ValueError when narrowed_size(batch_shape).dtype is not int32",
+                            "batch_shape");
+                    var num_rows_as_int = num_rows.AsInt();
+                    var num_columns_as_int = num_columns.AsInt();
                     var joined = raw_ops.concat_v2(
-                        new[] { vector, raw_ops.pack(new[] { Constant(num_rows_as_int), num_columns.AsTensor(TF_INT32) }) },
+                        new[] { batch,
+                            Constant(
+                                new long[] { (num_rows_as_int < num_columns_as_int ? num_rows : num_columns).AsInt() },
+                                batch_dtype) },
                         Constant(0));
-                    var num_columns_tensor = num_columns.AsTensor();
-                    var packed = raw_ops.pack(new Tensor[] { raw_ops.minimum(
-                        Constant(num_rows_as_int, num_columns_tensor.DType()), num_columns_tensor) });
-                    return raw_ops.matrix_set_diag_v3(tf_zeros(joined, dtype, null),
-                        tf_ones(tf_concat(Argument.Of(new[] { vector, packed }), Argument.Of(0)), dtype, null),
+                    var ones = tf_ones(joined, dtype, null);
+                    if (num_rows_as_int == num_columns_as_int)
+                        return tf_linalg_diag(ones, Argument.Of(0), Argument.Of(-1), Argument.Of(-1), Argument.Of(0),
+                            "RIGHT_LEFT");
+                    var batch_joined = raw_ops.concat_v2(
+                        new[] { batch, Constant(new long[] { num_rows_as_int, num_columns_as_int }, batch_dtype) },
                         Constant(0));
+                    return raw_ops.matrix_set_diag_v3(tf_zeros(batch_joined, dtype, null), ones, Constant(0));
                 }
+            }
+            else if (either)
+            {
+                var batch_shape_tensor = Vector(batch_shape is null ? new long[0] : batch_shape.AsInts());
+                var columns = math_linalg_narrowed_size(num_columns);
+                var num_rows_tensor = Constant(num_rows.AsInt(), columns.DType());
+                var concat = tf_concat(
+                    Argument.Of(new[] { batch_shape_tensor, raw_ops.pack(new[] { num_rows_tensor, columns }) }),
+                    Argument.Of(0));
+                var columns_concat = tf_concat(
+                    Argument.Of(new[] { batch_shape_tensor,
+                        raw_ops.pack(new Tensor[] { raw_ops.minimum(num_rows_tensor, columns) }) }),
+                    Argument.Of(0));
+                return raw_ops.matrix_set_diag_v3(tf_zeros(concat, dtype, null), tf_ones(columns_concat, dtype, null),
+                    Constant(0));
             }
             else
             {
-                var vector = batch_shape is null ? Vector()
-                    : batch_shape.IsInts ? Vector(batch_shape.AsInts())
-                    : batch_shape.AsTensor(TF_INT32);
-                Tensor minimum;
-                if (num_columns is null)
-                {
-                    var num_rows_tensor = num_rows.AsTensor();
-                    minimum = raw_ops.minimum(num_rows_tensor, num_rows_tensor);
-                }
-                else if (num_columns.IsInt)
-                {
-                    var num_rows_tensor = num_rows.AsTensor();
-                    minimum = raw_ops.minimum(num_rows_tensor, Constant(num_columns.AsInt(), num_rows_tensor.DType()));
-                }
-                else
-                {
-                    var num_rows_dtype = Argument.CommonDType(num_rows, num_columns);
-                    minimum = raw_ops.minimum(num_rows.AsTensor(num_rows_dtype), num_columns.AsTensor(num_rows_dtype));
-                }
-                var ones = tf_ones(
-                    tf_concat(Argument.Of(new[] { vector, raw_ops.pack(new[] { minimum }) }), Argument.Of(0)), dtype, null);
-                if (num_columns is null)
-                    return tf_linalg_diag(ones, Argument.Of(0), Argument.Of(-1), Argument.Of(-1), Argument.Of(0),
-                        "RIGHT_LEFT");
-                var num_columns_tensor = num_columns.IsInt ? Constant(num_columns.AsInt()) : num_columns.AsTensor(TF_INT32);
-                var joined = raw_ops.concat_v2(
-                    new[] { vector, raw_ops.pack(new[] { num_rows.AsTensor(TF_INT32), num_columns_tensor }) }, Constant(0));
-                return raw_ops.matrix_set_diag_v3(tf_zeros(joined, dtype, null), ones, Constant(0));
+                var batch = math_linalg_narrowed_size(batch_shape);
+                if (batch.DType() != TF_INT32)
+                    throw new Rejection("Python raises ValueError when narrowed_size(batch_shape).dtype is not int32",
+                        "batch_shape");
+                var columns = math_linalg_narrowed_size(num_columns);
+                var num_rows_tensor = Constant(num_rows.AsInt(), columns.DType());
+                var zeros = tf_zeros(
+                    tf_concat(Argument.Of(new[] { batch, raw_ops.pack(new[] { num_rows_tensor, columns }) }),
+                        Argument.Of(0)),
+                    dtype, null);
+                var concat = tf_concat(
+                    Argument.Of(new[] { batch, raw_ops.pack(new Tensor[] { raw_ops.minimum(num_rows_tensor, columns) }) }),
+                    Argument.Of(0));
+                return raw_ops.matrix_set_diag_v3(zeros, tf_ones(concat, dtype, null), Constant(0));
             }
         }
 
@@ -268,12 +344,10 @@ namespace GradGap
         /// <summary>Compiled from a rule for tf.linalg.svd.</summary>
         public static Tensor[] tf_linalg_svd(Argument tensor, bool full_matrices, bool compute_uv)
         {
-            if (!compute_uv)
-                throw new NotSupportedException(
-                    "it was not compiled without u and v: leave compute_uv out, and take the result's s when "
-                    + "compute_uv is false");
-            var svd = raw_ops.svd(tensor.AsTensor(), full_matrices: full_matrices);
-            return new[] { tf_math_real(svd[0]), svd[1], svd[2] };
+            var svd = raw_ops.svd(tensor.AsTensor(), compute_uv: compute_uv, full_matrices: compute_uv && full_matrices);
+            var u = compute_uv ? svd[1] : null;
+            var v = compute_uv ? svd[2] : null;
+            return new[] { tf_math_real(svd[0]), u, v };
         }
 
         /// <summary>Compiled from tf.linalg.triangular_solve.</summary>

@@ -85,6 +85,13 @@ namespace GradGap
             }
         }
 
+        /// <summary>Compiled from a rule for math_linalg.narrowed_size.</summary>
+        public static Tensor math_linalg_narrowed_size(Argument size)
+        {
+            var size_tensor = size.AsTensor();
+            return size_tensor.DType() == TF_INT64 ? tf_cast(size_tensor, TF_INT32) : size_tensor;
+        }
+
         /// <summary>Compiled from a rule for math_linalg.padded_diagonal.</summary>
         public static Tensor math_linalg_padded_diagonal(Argument diagonal, Argument main, bool in_front)
         {

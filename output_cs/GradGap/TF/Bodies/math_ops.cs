@@ -376,7 +376,7 @@ namespace GradGap
         /// <summary>Compiled from tf.math.log_sigmoid.</summary>
         public static Tensor tf_math_log_sigmoid(Argument x)
         {
-            return -(Term)raw_ops.softplus(-(Term)x.AsTensor());
+            return tf_negative(raw_ops.softplus(-(Term)x.AsTensor()));
         }
 
         /// <summary>Compiled from tf.math.logical_xor.</summary>
@@ -482,9 +482,9 @@ namespace GradGap
                 ? tf_reduce_mean(input_tensor_tensor, null, true)
                 : raw_ops.mean(input_tensor_tensor, axis.AsTensorLike(TF_INT32), keep_dims: true);
             var diff = input_tensor_tensor - means;
-            Tensor squared_deviations = input_tensor_dtype is TF_COMPLEX64 or TF_COMPLEX128
+            var squared_deviations = input_tensor_dtype is TF_COMPLEX64 or TF_COMPLEX128
                 ? raw_ops.real(raw_ops.conj(diff) * diff, Tout: RealDType(input_tensor_dtype))
-                : raw_ops.square(diff);
+                : tf_square(diff);
             return axis is null
                 ? tf_reduce_mean(squared_deviations, null, keepdims)
                 : raw_ops.mean(squared_deviations, axis.AsTensorLike(TF_INT32), keep_dims: keepdims);
@@ -663,7 +663,7 @@ namespace GradGap
             var raw_max = axis is null
                 ? tf_reduce_max(input_tensor, null, true)
                 : raw_ops.max(input_tensor_tensor, axis.AsTensorLike(TF_INT32), keep_dims: true);
-            Term my_max = raw_ops.stop_gradient(raw_ops.select(raw_ops.is_finite(raw_max), raw_max,
+            Term my_max = tf_stop_gradient(raw_ops.select(raw_ops.is_finite(raw_max), raw_max,
                 raw_ops.zeros_like(raw_max)));
             var exp = raw_ops.exp(input_tensor_tensor - my_max);
             var reduce_sum = axis is null

@@ -249,7 +249,7 @@ namespace GradGap
                 var logits_and_targets = nn_losses_logits_and_targets(weights, biases, labels_cast, inputs, num_true,
                     log_uniform_candidate_sampler[0], log_uniform_candidate_sampler[1], log_uniform_candidate_sampler[2],
                     remove_accidental_hits);
-                var labels_stop_gradient = raw_ops.stop_gradient(logits_and_targets[1]);
+                var labels_stop_gradient = tf_stop_gradient(logits_and_targets[1]);
                 return tf_nn_softmax_cross_entropy_with_logits(labels_stop_gradient, logits_and_targets[0], -1);
             }
             else
@@ -258,7 +258,7 @@ namespace GradGap
                 var logits_and_targets = nn_losses_logits_and_targets(weights, biases, labels_cast, inputs, num_true,
                     sampled_values_tensors[0], sampled_values_tensors[1], sampled_values_tensors[2],
                     remove_accidental_hits);
-                var labels_stop_gradient = raw_ops.stop_gradient(logits_and_targets[1]);
+                var labels_stop_gradient = tf_stop_gradient(logits_and_targets[1]);
                 return tf_nn_softmax_cross_entropy_with_logits(labels_stop_gradient, logits_and_targets[0], -1);
             }
         }
@@ -308,9 +308,7 @@ namespace GradGap
             var count_cast = tf_cast(count, x_tensor.DType());
             Tensor shifted = shift is null ? x_tensor : x_tensor - shift.AsTensor();
             var total = raw_ops.sum(shifted, axes_value, keep_dims: keepdims);
-            Tensor squares = shift is null
-                ? raw_ops.square(x_tensor)
-                : raw_ops.squared_difference(x_tensor, shift.AsTensor());
+            Tensor squares = shift is null ? tf_square(x_tensor) : raw_ops.squared_difference(x_tensor, shift.AsTensor());
             var squares_total = raw_ops.sum(squares, axes_value, keep_dims: keepdims);
             var shift_tensor = shift is null ? null : shift.AsTensor();
             return new[] { count_cast, total, squares_total, shift_tensor };
@@ -459,7 +457,7 @@ namespace GradGap
             var num_zero_float32 = tf_cast(size - results[0], TF_FLOAT);
             var size_float32 = tf_cast(size, TF_FLOAT);
             var zero_fraction_float32 = math_ops_truediv_python3(num_zero_float32, size_float32);
-            return raw_ops.identity(zero_fraction_float32);
+            return tf_identity(zero_fraction_float32);
         }
     }
 }

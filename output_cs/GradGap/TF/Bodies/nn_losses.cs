@@ -26,12 +26,12 @@ namespace GradGap
             Term matvec = tf_linalg_matvec(cast, inputs, false, false, false, false);
             var biases_tensor = biases.AsTensor();
             Term biases_tensor_cast = tf_cast(raw_ops.gather_v2(biases_tensor, classes, Constant(0)), inputs_dtype);
-            var true_logits = matvec + biases_tensor_cast - raw_ops.log(raw_ops.stop_gradient(true_counts.AsTensor()));
+            var true_logits = matvec + biases_tensor_cast - raw_ops.log(tf_stop_gradient(true_counts));
             var sampled_cast = tf_cast(sampled, TF_INT64);
             var weights_tensor_cast = tf_cast(raw_ops.gather_v2(weights_tensor, sampled_cast, Constant(0)), inputs_dtype);
             Term gathered_cast = tf_cast(raw_ops.gather_v2(biases_tensor, sampled_cast, Constant(0)), inputs_dtype);
             var sampled_logits = math_products_product(inputs_tensor, weights_tensor_cast, false, true) + gathered_cast;
-            var log = raw_ops.log(raw_ops.stop_gradient(sampled_counts.AsTensor()));
+            var log = raw_ops.log(tf_stop_gradient(sampled_counts));
             var truediv_python3 = math_ops_truediv_python3(raw_ops.ones_like(true_logits),
                 Constant(num_true, matvec.DType()));
             if (removes_hits)

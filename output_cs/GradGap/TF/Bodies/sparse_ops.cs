@@ -367,7 +367,8 @@ namespace GradGap
             var sp_input_tensors = sp_input.AsSparse();
             var sp_input_tensors_third = sp_input_tensors[2];
             var sparse_reorder = raw_ops.sparse_reorder(sp_input_tensors[0], sp_input_tensors[1], sp_input_tensors_third);
-            return new[] { sparse_reorder[0], sparse_reorder[1], raw_ops.identity(sp_input_tensors_third) };
+            var dense_shape = tf_identity(sp_input_tensors_third);
+            return new[] { sparse_reorder[0], sparse_reorder[1], dense_shape };
         }
 
         /// <summary>Compiled from a rule for tf.sparse.reset_shape.</summary>
@@ -377,11 +378,11 @@ namespace GradGap
             var sp_input_tensors_third = sp_input_tensors[2];
             if (new_shape is null)
             {
-                var identity = raw_ops.identity(sp_input_tensors[0]);
-                var sum = (Term)raw_ops.max(identity, Constant(0))
-                    + raw_ops.fill(raw_ops.shape(raw_ops.identity(sp_input_tensors_third)), Constant(1, TF_INT64));
-                return new Tensor[] { identity, raw_ops.identity(sp_input_tensors[1]),
-                    raw_ops.maximum(Constant(0, TF_INT64), sum) };
+                var identity = tf_identity(sp_input_tensors[0]);
+                var sp_input_tensors_identity = tf_identity(sp_input_tensors[1]);
+                Term fill = raw_ops.fill(raw_ops.shape(tf_identity(sp_input_tensors_third)), Constant(1, TF_INT64));
+                var maximum = raw_ops.maximum(Constant(0, TF_INT64), raw_ops.max(identity, Constant(0)) + fill);
+                return new Tensor[] { identity, sp_input_tensors_identity, maximum };
             }
             else
             {
@@ -406,7 +407,8 @@ namespace GradGap
             var sp_input_tensors = sp_input.AsSparse();
             var shape_cast = tf_cast(shape, TF_INT64);
             var sparse_reshape = raw_ops.sparse_reshape(sp_input_tensors[0], sp_input_tensors[2], shape_cast);
-            return new[] { sparse_reshape[0], raw_ops.identity(sp_input_tensors[1]), sparse_reshape[1] };
+            var identity = tf_identity(sp_input_tensors[1]);
+            return new[] { sparse_reshape[0], identity, sparse_reshape[1] };
         }
 
         /// <summary>Compiled from a rule for tf.sparse.retain.</summary>
@@ -423,7 +425,8 @@ namespace GradGap
             var reshaped = raw_ops.reshape(raw_ops.where(to_retain.AsTensor()), Vector(-1));
             var gathered = raw_ops.gather_v2(sp_input_tensors[0], reshaped, Constant(0));
             var reshaped_gathered = raw_ops.gather_v2(sp_input_tensors_second, reshaped, Constant(0));
-            return new[] { gathered, reshaped_gathered, raw_ops.identity(sp_input_tensors[2]) };
+            var identity = tf_identity(sp_input_tensors[2]);
+            return new[] { gathered, reshaped_gathered, identity };
         }
 
         /// <summary>Compiled from tf.sparse.slice.</summary>
@@ -550,7 +553,8 @@ namespace GradGap
                 raw_ops.range((Term)raw_ops.rank(gathered) - 1, Constant(-1), Constant(-1)));
             var transposed_dense_shape = raw_ops.gather_v2(dense_shape, perm_difference, Constant(0));
             var sparse_reorder = raw_ops.sparse_reorder(transposed_indices, sp_input_tensors[1], transposed_dense_shape);
-            return new[] { sparse_reorder[0], sparse_reorder[1], raw_ops.identity(transposed_dense_shape) };
+            var identity = tf_identity(transposed_dense_shape);
+            return new[] { sparse_reorder[0], sparse_reorder[1], identity };
         }
     }
 }

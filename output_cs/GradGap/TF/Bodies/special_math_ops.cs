@@ -48,6 +48,13 @@ namespace GradGap
             return raw_ops.bessel_i0e(x.AsTensor());
         }
 
+        /// <summary>Compiled from a rule for tf.math.bessel_i0e.</summary>
+        public static Tensor[] tf_math_bessel_i0e_2(Argument x)
+        {
+            var x_tensors = x.AsSparse();
+            return new Tensor[] { x_tensors[0], raw_ops.bessel_i0e(x_tensors[1]), x_tensors[2] };
+        }
+
         /// <summary>Compiled from tf.math.bessel_i1.</summary>
         public static Tensor tf_math_bessel_i1(Argument x)
         {
@@ -58,6 +65,13 @@ namespace GradGap
         public static Tensor tf_math_bessel_i1e(Argument x)
         {
             return raw_ops.bessel_i1e(x.AsTensor());
+        }
+
+        /// <summary>Compiled from a rule for tf.math.bessel_i1e.</summary>
+        public static Tensor[] tf_math_bessel_i1e_2(Argument x)
+        {
+            var x_tensors = x.AsSparse();
+            return new Tensor[] { x_tensors[0], raw_ops.bessel_i1e(x_tensors[1]), x_tensors[2] };
         }
 
         /// <summary>Compiled from tf.math.lbeta.</summary>

@@ -88,7 +88,7 @@ namespace GradGap
                 - raw_ops.square(math_ops_truediv_python3(cast, tf_cast(quotient, dtype)));
             var product = beta_cast * tf_sqrt(raw_ops.relu(difference));
             var exp_product = raw_ops.exp(product - beta_cast)
-                * math_ops_truediv_python3(raw_ops.bessel_i0e(product), raw_ops.bessel_i0e(beta_cast));
+                * math_ops_truediv_python3(tf_math_bessel_i0e(product), tf_math_bessel_i0e(beta_cast));
             return raw_ops.select_v2(raw_ops.equal(length, Constant(1)), Constant(1, dtype), exp_product);
         }
 
