@@ -27,4 +27,5 @@ def tensors(f: Fn, d: Draw) -> Calls:
 
 @cases("get_static_value")
 def static_values(f: Fn, d: Draw) -> Calls:
-    yield f(d.ints([2, 3], 0, 9))
+    # To read a step's argument makes the step run eagerly, which tests/api_runtime checks.
+    yield f(each(3, 0.5, True))
