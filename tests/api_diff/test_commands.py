@@ -56,7 +56,7 @@ def test_the_totals_are_those_of_the_rows(command):
     code, output, _ = command("diff", "--api", "--format", "json")
     report = json.loads(output)
     rows = {row["function"]: row for row in report["functions"]}
-    assert (code, report["schema"], len(rows)) == (0, 1, 496)
+    assert (code, report["schema"], len(rows)) == (0, 1, 495)
     assert Counter(row["status"] for row in rows.values()).items() <= report["counts"].items()
     assert [rows[name]["status"] for name in ("tf.nn.gelu", "tf.matmul", "tf.exp")] == [
         "absent",

@@ -10,7 +10,7 @@ from gradgap.sources.tf_private import tf
 
 NAMESPACES = ("tf.math", "tf.nn", "tf.linalg", "tf.image", "tf.signal", "tf.random", "tf.sparse", "tf")
 
-# They take functions, or act on the program and not on tensors.
+# They take functions, act on the program, or give something that is no tensor.
 _NOT_ON_TENSORS = frozenset(
     """as_dtype case cond control_dependencies custom_gradient device executing_eagerly foldl foldr function
     get_current_name_scope get_logger grad_pass_through gradients group hessians import_graph_def init_scope
@@ -18,7 +18,7 @@ _NOT_ON_TENSORS = frozenset(
     map_fn no_gradient no_op nondifferentiable_batch_function numpy_function print py_function
     random.create_rng_state random.get_global_generator random.set_global_generator random.set_seed
     recompute_grad register_tensor_conversion_function scan switch_case tuple type_spec_from_value
-    variable_creator_scope vectorized_map while_loop""".split()  # noqa: SIM905
+    variable_creator_scope vectorized_map while_loop get_static_value""".split()  # noqa: SIM905
 )
 
 

@@ -23,9 +23,3 @@ def tensors(f: Fn, d: Draw) -> Calls:
     yield f([d.x([2]), d.x([2])])
     yield f(each(1, 1.5), dtype_hint=each(dt.float64, dt.int64))
     yield f(d.x([2]), dtype=dt.float64).rejects("value")
-
-
-@cases("get_static_value")
-def static_values(f: Fn, d: Draw) -> Calls:
-    # To read a step's argument makes the step run eagerly, which tests/api_runtime checks.
-    yield f(each(3, 0.5, True))
