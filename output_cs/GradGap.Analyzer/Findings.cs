@@ -444,6 +444,29 @@ namespace GradGap.Analyzer
                 }),
             new(
                 GG0030,
+                "tf.constant accepts what Python rejects, as in tf.constant(0.5f, dtype: "
+                    + "TF_DataType.TF_INT32): Python raises TypeError.",
+                "constant",
+                "",
+                new[] { "Tensorflow.tensorflow.constant" },
+                new[]
+                {
+                    new Condition[] { new("dtype", Test.MayBe, "TF_INT32") },
+                }),
+            new(
+                GG0030,
+                "tf.convert_to_tensor accepts what Python rejects, as in tf.convert_to_tensor(value, dtype: "
+                    + "TF_DataType.TF_DOUBLE) where value is float32 [2]: Python raises ValueError.",
+                "convert_to_tensor",
+                "",
+                new[] { "Tensorflow.tensorflow.convert_to_tensor" },
+                new[]
+                {
+                    new Condition[] { new("dtype", Test.MayBe, "TF_DOUBLE") },
+                    new Condition[] { new("dtype", Test.MayBe, "TF_INT32") },
+                }),
+            new(
+                GG0030,
                 "tf.divide accepts what Python rejects, as in tf.divide(x, tf.constant(0.5f)) where x is "
                     + "int32 [4]: Python raises TypeError.",
                 "divide",
@@ -1314,8 +1337,8 @@ namespace GradGap.Analyzer
                 }),
             new(
                 GG0027,
-                "tf.linalg.norm silently gives the wrong shape, as in tf.linalg.norm(tensor, ord: "
-                    + "\"euclidean\") where tensor is float32 [2, 3]: result: Python (), binding (1, 1).",
+                "tf.linalg.norm silently gives the wrong shape, as in tf.linalg.norm(tensor, axis: 1) where "
+                    + "tensor is float32 [2, 3]: result: Python (2,), binding (2, 1).",
                 "linalg.norm",
                 "",
                 new[] { "Tensorflow.tensorflow.LinalgApi.norm" },
@@ -1455,8 +1478,8 @@ namespace GradGap.Analyzer
             new(
                 GG0029,
                 "tf.math.imag throws where Python gives a result, as in tf.math.imag(input) where input is "
-                    + "int32 [4]: InvalidArgumentError: Value for attr 'T' of int32 is not in the list of allowed "
-                    + "values: complex64, complex128.",
+                    + "int32 [4]: InvalidArgumentError: Value for attr 'Tout' of int32 is not in the list of "
+                    + "allowed values: float, double.",
                 "math.imag",
                 "",
                 new[] { "Tensorflow.tensorflow.MathApi.imag" },
