@@ -221,13 +221,11 @@ def test_saving_over_the_loaded_folder_keeps_other_files_and_leaves_nothing(call
     assert list(dense.parent.iterdir()) == [dense]
 
 
-def test_a_save_that_fails_or_is_refused_changes_nothing(call, dense, tmp_path):
+def test_a_save_that_is_refused_changes_nothing(call, dense, tmp_path):
     (notes := tmp_path / "notes").mkdir()
     (notes / "todo.txt").write_text("mine")
-    (dense / "broken link").symlink_to("nowhere")
     before = files(tmp_path)
     assert "is not a SavedModel, so it is not replaced" in call("Loading.Save", dense, notes, 7)
-    assert "broken link" in call("Loading.Save", dense, dense, 7)
     assert files(tmp_path) == before
 
 

@@ -10,18 +10,18 @@ namespace GradGap
     /// <summary>The files of a SavedModel other than its weights. They are kept in memory, as the folder may be gone when it is saved.</summary>
     internal sealed class SavedFiles
     {
-        const string Graph = "saved_model.pb";
+        const string Graph = "saved_model.pb", Metadata = "keras_metadata.pb", Extra = "assets.extra";
+        // It has a hash of the old weights.
+        const string Fingerprint = "fingerprint.pb";
 
-        static readonly string[] Copied = { Graph, "keras_metadata.pb", "assets", "assets.extra" };
-        // The fingerprint has a hash of the old weights.
-        static readonly string[] Replaced = { "variables", "fingerprint.pb" };
+        static readonly string[] Copied = { Graph, Metadata, "assets", Extra };
 
         readonly Dictionary<string, byte[]> _files;
 
         public SavedFiles(string folder)
         {
-            Folder = FolderSwap.Normal(folder);
-            FolderSwap.Recover(Folder);
+            Folder = SafeWrite.Normal(folder);
+            SafeWrite.Recover(Folder);
             var path = Path.Combine(Folder, Graph);
             if (File.Exists(Folder))
                 throw new InvalidDataException(
@@ -30,7 +30,7 @@ namespace GradGap
                 throw new DirectoryNotFoundException($"There is no folder {Folder}.");
             if (!File.Exists(path))
                 throw new FileNotFoundException($"{Folder} is not a SavedModel: it has no {Graph}.", path);
-            _files = Copied.SelectMany(name => FolderSwap.FilesUnder(Folder, name))
+            _files = Copied.SelectMany(name => SafeWrite.FilesUnder(Folder, name))
                 .ToDictionary(name => name, name => File.ReadAllBytes(Path.Combine(Folder, name)));
             try
             {
@@ -59,29 +59,45 @@ namespace GradGap
                 : throw new FileNotFoundException($"The model's asset {path} is missing.", path);
         }
 
-        /// <summary>What else is in a model's folder, such as a tokenizer, stays there.</summary>
-        public void Write(string folder, Dictionary<string, Tensor> tensors)
+        /// <summary>Replaces the SavedModel in a folder. What else is there, such as a tokenizer, stays.</summary>
+        public static void Replace(string folder, Action<string> fill)
         {
-            folder = FolderSwap.Normal(folder);
-            FolderSwap.Recover(folder);
-            var present = Directory.Exists(folder)
-                ? Directory.GetFileSystemEntries(folder).Select(Path.GetFileName).ToArray()
-                : new string[0];
-            if (File.Exists(folder) || (present.Length > 0 && !present.Contains(Graph)))
-                throw new IOException($"{folder} exists and is not a SavedModel, so it is not replaced.");
-            FolderSwap.Replace(folder, staged =>
+            folder = Prepared(folder);
+            SafeWrite.ReplaceFolder(folder, staged =>
             {
-                string Place(string name)
-                    => Path.Combine(
-                    Directory.CreateDirectory(Path.GetDirectoryName(Path.Combine(staged, name))).FullName, Path.GetFileName(name));
-                foreach (var pair in _files)
-                    File.WriteAllBytes(Place(pair.Key), pair.Value);
-                foreach (var name in present.Except(Copied).Except(Replaced).SelectMany(name => FolderSwap.FilesUnder(folder, name)))
-                    File.Copy(Path.Combine(folder, name), Place(name));
                 Directory.CreateDirectory(Path.Combine(staged, "assets"));
                 Directory.CreateDirectory(Path.Combine(staged, "variables"));
+                fill(staged);
+            }, WeightsIn(folder).Append(Fingerprint).Append(Metadata).ToArray());
+        }
+
+        public void Write(string folder, Dictionary<string, Tensor> tensors)
+        {
+            folder = Prepared(folder);
+            // In the model's own folder, an extra file may have been edited since it was loaded.
+            var files = _files.Where(pair => !pair.Key.StartsWith(Extra, StringComparison.Ordinal) || folder != Folder).ToArray();
+            Replace(folder, staged =>
+            {
+                foreach (var pair in files)
+                {
+                    var path = Path.Combine(staged, pair.Key);
+                    Directory.CreateDirectory(Path.GetDirectoryName(path));
+                    File.WriteAllBytes(path, pair.Value);
+                }
                 Checkpoint.Write(CheckpointIn(staged), tensors);
             });
+        }
+
+        static string[] WeightsIn(string folder) => SafeWrite.FilesUnder(folder, "variables")
+            .Where(name => Path.GetFileName(name).StartsWith("variables.", StringComparison.Ordinal)).ToArray();
+
+        static string Prepared(string folder)
+        {
+            folder = SafeWrite.Normal(folder);
+            SafeWrite.Recover(folder);
+            return File.Exists(folder) || (Directory.Exists(folder) && Directory.EnumerateFileSystemEntries(folder).Any() && !File.Exists(Path.Combine(folder, Graph)))
+                ? throw new IOException($"{folder} exists and is not a SavedModel, so it is not replaced.")
+                : folder;
         }
     }
 }
