@@ -10,7 +10,7 @@ from gradgap.text import read_text
 
 CORE = ("Core",)
 WITH_TAPE = (*CORE, "Memory", "Tape", "Functions")
-ALL_LAYERS = (*WITH_TAPE, "Ops")
+ALL_LAYERS = (*WITH_TAPE, "Saving", "Ops")
 API_LAYER = "Api"  # only a whole library has it
 _EVERY_FILE = "/**/*.cs"
 

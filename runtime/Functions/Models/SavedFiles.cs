@@ -84,7 +84,7 @@ namespace GradGap
                     Directory.CreateDirectory(Path.GetDirectoryName(path));
                     File.WriteAllBytes(path, pair.Value);
                 }
-                Checkpoint.Write(CheckpointIn(staged), tensors);
+                Bundle.Write(CheckpointIn(staged), tensors);
             });
         }
 

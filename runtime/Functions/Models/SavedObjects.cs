@@ -40,7 +40,7 @@ namespace GradGap
                     node.Attr["_gradgap_load"] = AttrValues.ToProto(load);
             }
             _library = new FunctionLibrary(() => functions);
-            _stored = Checkpoint.Read(SavedFiles.CheckpointIn(files.Folder));
+            _stored = Bundle.Read(SavedFiles.CheckpointIn(files.Folder));
             MatchCheckpoint();
             foreach (var id in _keys.Keys.Where(id => Graph.Nodes[id].Variable is not null).OrderBy(id => id))
                 _variables[id] = NewVariable(Graph.Nodes[id].Variable, _keys[id]);

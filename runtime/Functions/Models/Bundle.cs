@@ -10,7 +10,7 @@ using static Tensorflow.Binding;
 namespace GradGap
 {
     /// <summary>Reads and writes all the tensors of a TensorFlow checkpoint.</summary>
-    internal static class Checkpoint
+    internal static class Bundle
     {
         const int FooterLength = 48;
         const ulong Magic = 0xdb4775248b80fb57;
