@@ -9,6 +9,9 @@ namespace GradGap
     {
         bool HasFixedShape { get; }
         bool HasFixedValue { get; }
+
+        /// <summary>In a function that is being exported, its sizes as a graph knows them. Else null.</summary>
+        long[] FreeDims { get; }
     }
 
     /// <summary>Dtypes and static shapes. In a graph, a size that is needed but unknown throws.</summary>
@@ -19,7 +22,7 @@ namespace GradGap
 
         /// <summary>With -1 for an unknown size, or null for an unknown rank.</summary>
         public static long[] KnownDims(Tensor tensor) => tensor.EagerTensorHandle is null || tensor is IMayVary { HasFixedShape: false }
-            ? tensor.rank < 0 ? null : tensor.shape.dims
+            ? tensor.rank < 0 ? null : (tensor as IMayVary)?.FreeDims ?? tensor.shape.dims
             : ActualDims(tensor);
 
         /// <summary>The sizes that an eager tensor has in this call.</summary>

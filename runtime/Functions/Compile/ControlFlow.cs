@@ -32,6 +32,18 @@ namespace GradGap
 
         public static Tensor[] Loop(Func<Tensor[], Tensor> goesOn, Func<Tensor[], Tensor[]> round, Tensor[] state)
         {
+            if (ExportWatch.Current is null)
+                return While(goesOn, round, state);
+            // Python's gradient takes a loop's first two values for a count of its rounds and their limit.
+            static Tensor[] Own(Tensor[] all) => all.Between(2, null);
+            Tensor[] Counted(Tensor[] all) => Values.Join(
+                new[] { OpRunner.Run("AddV2", new object[] { all[0], ConstantTensors.Constant(1) })[0], all[1] },
+                RequireAlike(round(Own(all)), Own(all), "The body's results and loop_vars"));
+            return Own(While(all => goesOn(Own(all)), Counted, Values.Join(new[] { ConstantTensors.Constant(0), ConstantTensors.Constant(-1) }, state)));
+        }
+
+        static Tensor[] While(Func<Tensor[], Tensor> goesOn, Func<Tensor[], Tensor[]> round, Tensor[] state)
+        {
             Tensor[] Test(Tensor[] values) => new[] { RequireCondition(goesOn((Tensor[])values.Clone()), "What cond returns") };
             Tensor[] Next(Tensor[] values) => RequireAlike(round((Tensor[])values.Clone()), values, "The body's results and loop_vars");
             if (Trace.Current is { Root: { Problem: null } } && Settled(Next, state, out var dims) is { } body

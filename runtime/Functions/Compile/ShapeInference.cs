@@ -2,6 +2,7 @@ using System;
 using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Linq;
+using System.Runtime.CompilerServices;
 using Tensorflow;
 using static Tensorflow.TF_DataType;
 
@@ -14,6 +15,9 @@ namespace GradGap
         static readonly ConcurrentDictionary<string, bool> FollowsFromShapes = new();
 
         readonly Dictionary<string, Tensor> _placeholders = new();
+        // For an export: short vectors of integers as the graph computes them, which tells it the fixed sizes of a Reshape.
+        readonly ConditionalWeakTable<Tensor, Tensor> _sizes = new();
+        (NodeDef Node, Tensor[] Outputs) _asked;
         ScratchGraph _graph;
 
         public static bool IsFull(long[] dims) => dims is not null && Array.IndexOf(dims, -1L) < 0;
@@ -60,6 +64,13 @@ namespace GradGap
                 : inferred.Select((dims, i) => dims is null || Shapes.Fits(outputs[i], Values.ShapeOf(dims)) ? dims : null).ToArray();
         }
 
+        /// <summary>Remembers how the node that was last asked about computes a size.</summary>
+        public void Follow(NodeDef node, Tensor[] outputs)
+        {
+            if (ReferenceEquals(_asked.Node, node) && outputs.Length == 1 && outputs[0].dtype is TF_INT32 or TF_INT64 && _asked.Outputs[0].rank is 0 or 1)
+                _sizes.Add(outputs[0], _asked.Outputs[0]);
+        }
+
         static bool Varies(Tensor input) => !Trace.HasFixedValue(input);
 
         long[][] Ask(NodeDef node, Tensor[] inputs)
@@ -70,10 +81,13 @@ namespace GradGap
             using var _ = (_graph ??= new ScratchGraph()).AsDefault();
             try
             {
-                var standIns = inputs.Select((input, i) => StandIn(input.dtype, FixedDims(input), known[i])).ToArray();
+                var standIns = inputs.Select((input, i) => known[i] is null && input is TracedTensor traced && _sizes.TryGetValue(traced, out var sizes)
+                    ? sizes
+                    : StandIn(input.dtype, FixedDims(input), known[i])).ToArray();
                 var outputs = Inlining.CalleeOf(node) is { } callee
                     ? Inlining.Walk(callee, standIns, AddInner)
                     : _graph.Add(node, standIns).outputs;
+                _asked = (node, outputs);
                 return Array.ConvertAll(outputs, Shapes.KnownDims);
             }
             catch (Exception error) when (error is not OutOfMemoryException)

@@ -70,6 +70,9 @@ namespace GradGap
 
         public bool MayWriteArrays { get; set; }
 
+        /// <summary>On the root, and null for a compiled step.</summary>
+        public ExportWatch Export { get; set; }
+
         bool Assigns { get; set; }
 
         public int ResourcesMade => _newVariables.Count;
@@ -118,10 +121,11 @@ namespace GradGap
             var message = $"{GuardMark}depends on the shape of a tensor{CallStack.Place()}, and that changes from call to call. "
                 + "Use tf.shape, or weights in place of a mask.";
             // TensorFlow's optimiser would infer the shape from the ops that take it for granted. It cannot see through an Optional.
-            var packed = Add("OptionalFromValue", DtInvalid, new[] { tensor.Number }, "Toutput_types", new[] { tensor.dtype });
-            var hidden = Add(
-                "OptionalGetValue", DtInvalid, new[] { packed }, "output_types", new[] { tensor.dtype }, "output_shapes",
-                    new[] { Values.UnknownShape });
+            // TensorFlow Lite has none.
+            var types = new[] { tensor.dtype };
+            var hidden = Root.Export is not null ? tensor.Number : Add(
+                "OptionalGetValue", DtInvalid, new[] { Add("OptionalFromValue", DtInvalid, new[] { tensor.Number }, "Toutput_types", types) },
+                "output_types", types, "output_shapes", new[] { Values.UnknownShape });
             var rank = Add("Rank", tensor.dtype, new[] { hidden });
             Graph.Guard(Add("Equal", TF_INT32, new[] { rank, Graph.Constant(ConstantTensors.Constant(dims.Length)) }), message);
             if (dims.Length > 0 && ShapeInference.IsFull(dims))
@@ -136,7 +140,10 @@ namespace GradGap
         public Tensor[] Run(OpCall call)
         {
             if (Root.Problem is not null && !IsRehearsal)
+            {
+                Root.Export?.NoteOp(NodeOf(call), call.Inputs);
                 return Dispatch.Execute(call);
+            }
             var (op, inputs) = (call.Signature.Name, call.Inputs);
             if (Root._newVariables.IsInitialising(call))
                 return Dispatch.Execute(call);
@@ -152,9 +159,8 @@ namespace GradGap
             if (op == "VariableShape" || (call.Signature.ReadsOnlyShapes && inputs.All(input => IsKnown(op, input))))
                 return Dispatch.Execute(call);
 
-            var node = new NodeDef { Op = op, Device = tf.Context.DeviceName ?? "" };
-            foreach (var pair in call.AllAttrs())
-                node.Attr[pair.Key] = AttrValues.ToProto(pair.Value);
+            var node = NodeOf(call);
+            Root.Export?.NoteOp(node, inputs);
             var outputs = IsRehearsal ? Rehearse(call, node) : Execute(call);
             if (Array.Exists(outputs, output => output.dtype == TF_RESOURCE) && !FunctionalOp.Is(op))
                 return Root._newVariables.Note(op, outputs);
@@ -217,6 +223,14 @@ namespace GradGap
                 Abandon(WritesToAnArray);
         }
 
+        static NodeDef NodeOf(OpCall call)
+        {
+            var node = new NodeDef { Op = call.Signature.Name, Device = tf.Context.DeviceName ?? "" };
+            foreach (var pair in call.AllAttrs())
+                node.Attr[pair.Key] = AttrValues.ToProto(pair.Value);
+            return node;
+        }
+
         static bool IsKnown(string op, Tensor input)
             => ShapeInference.FixedDims(input) is { } dims && (op == "Rank" || ShapeInference.IsFull(dims));
 
@@ -264,7 +278,7 @@ namespace GradGap
         {
             var dims = _shapes.Of(node, inputs, outputs);
             var values = Array.ConvertAll(inputs, ValueOf);
-            var mayFail = FailureOrder.MayFail(node.Op, inputs);
+            var mayFail = Root.Export is null && FailureOrder.MayFail(node.Op, inputs);
             foreach (var size in outputs.Select(output => Values.Product(Shapes.ActualDims(output))))
             {
                 Root.MostElements = Math.Max(Root.MostElements, FunctionalOp.Is(node.Op) ? long.MaxValue : size);
@@ -276,8 +290,11 @@ namespace GradGap
                 (node, values) = (TraceGraph.Definition("ResourceGather", "dtype", inputs[0].dtype, "Tindices", inputs[1].dtype),
                     new[] { variable, values[1] });
             node.Attr["_output_shapes"] = AttrValues.ToProto(Array.ConvertAll(dims, TraceGraph.ShapeOf));
-            return Graph.Add(node, values, mayFail)
+            var traced = Graph.Add(node, values, mayFail)
                 .Select((value, i) => (Tensor)new TracedTensor(outputs[i], _membership, value, dims[i], hasFixedValue)).ToArray();
+            if (Root.Export is not null)
+                _shapes.Follow(node, traced);
+            return traced;
         }
 
         Tensor[] Rehearse(OpCall call, NodeDef node)

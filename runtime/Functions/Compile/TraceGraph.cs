@@ -29,6 +29,8 @@ namespace GradGap
             => (PlainTensors.IsInexact(tensor.dtype) || tensor.dtype is TF_INT32 or TF_INT64 or TF_BOOL)
                 && Values.Product(Shapes.ActualDims(tensor)) <= MostElementsInNode;
 
+        public int NodeCount => _nodes.Count;
+
         public void NoteInnerGuard() => _hasInnerGuard = true;
 
         public int Argument(TF_DataType dtype)
@@ -74,6 +76,14 @@ namespace GradGap
                 return inputs;
             if (definition.Op == "ReadVariableOp" && Accesses(inputs[0]).Reads.Find(read => read.Definition.Op == definition.Op) is { } same)
                 return same.Outputs;
+            return Append(definition, inputs, mayFail, isInlined);
+        }
+
+        /// <summary>Adds a call that stays one.</summary>
+        public int[] Call(NativeFunction callee, int[] inputs) => Append(FunctionalOp.Call(callee).ToNode(), inputs, mayFail: false, isInlined: false);
+
+        int[] Append(NodeDef definition, int[] inputs, bool mayFail, bool isInlined)
+        {
             definition.Name = $"{definition.Op.TrimStart('_')}_{_nodes.Count}";
             var node = new Node(definition, inputs, NodeEffects.Of(definition)) { MayFail = mayFail };
             node.MustRun = node.IsEffect || (mayFail && !isInlined);

@@ -28,6 +28,8 @@ namespace GradGap
         public bool HasFixedValue => _hasFixedValue || Trace is null;
         public bool HasFixedShape => Trace is null || ShapeInference.IsFull(FixedDims);
 
+        public long[] FreeDims => Trace?.Root.Export is null || rank < 0 ? null : (long[])FixedDims.Clone();
+
         public override IntPtr buffer => c_api.TF_TensorData(Handle);
         public override IntPtr TensorDataPointer => buffer;
 
@@ -74,7 +76,11 @@ namespace GradGap
 
         void ReadShape()
         {
-            if (!HasFixedShape && !CallStack.Current.NeedsOnlyTheRank())
+            if (HasFixedShape)
+                return;
+            if (FreeDims is not null)
+                Trace.Root.Export.NoteShapeRead(this);
+            else if (!CallStack.Current.NeedsOnlyTheRank())
                 Trace.Guard(this, Shapes.ActualDims(this));
         }
     }

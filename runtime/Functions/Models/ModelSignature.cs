@@ -18,6 +18,8 @@ namespace GradGap
             output_names = result?.DictValue is null ? new string[0] : Nests.Keys(result);
         }
 
+        internal TracedFunction Function => _function;
+
         /// <summary>The names of its inputs, in the order in which a call with an array takes them.</summary>
         public IReadOnlyList<string> input_names => _function.InputNames;
 

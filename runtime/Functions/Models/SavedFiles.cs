@@ -34,7 +34,7 @@ namespace GradGap
                 .ToDictionary(name => name, name => File.ReadAllBytes(Path.Combine(Folder, name)));
             try
             {
-                MetaGraph = SavedModel.Parser.ParseFrom(_files[Graph]).MetaGraphs.FirstOrDefault()
+                MetaGraph = Tensorflow.SavedModel.Parser.ParseFrom(_files[Graph]).MetaGraphs.FirstOrDefault()
                     ?? throw new InvalidDataException($"{path} is empty or truncated.");
             }
             catch (InvalidProtocolBufferException error)

@@ -25,11 +25,27 @@ namespace GradGap
         /// <summary>Those of its first trace.</summary>
         public string[] InputNames => Array.ConvertAll(_traces.Value[0].Inputs, input => input.Name);
 
-        public Tensor[] Call(Tensor[] inputs, bool training)
+        public Tensor[] Call(Tensor[] inputs, bool training) => Call(inputs, training, _traces.Value);
+
+        public Tensor[] Call(IReadOnlyDictionary<string, Tensor> inputs, bool training)
+        {
+            _ = inputs ?? throw new ArgumentNullException(nameof(inputs));
+            var named = _traces.Value.OrderBy(trace => (trace.Training ?? training) != training).SelectMany(trace => trace.Namings.Select(names => (trace, names)))
+                .Where(each => each.names.Length == inputs.Count && each.names.All(inputs.ContainsKey)).ToArray();
+            if (named.Length == 0)
+                throw new ArgumentException(
+                    $"{Name} takes {string.Join("; or ", _traces.Value.SelectMany(trace => trace.Namings.Take(1)).Select(names => string.Join(", ", names)).Distinct())}, "
+                    + $"and got {string.Join(", ", inputs.Keys)}.", nameof(inputs));
+            var order = named[0].names;
+            return Call(Array.ConvertAll(order, name => inputs[name]), training,
+                named.Where(each => each.names.SequenceEqual(order)).Select(each => each.trace).Distinct().ToArray());
+        }
+
+        Tensor[] Call(Tensor[] inputs, bool training, Trace[] traces)
         {
             if (inputs is null || inputs.Any(input => input is null))
                 throw new ArgumentNullException(nameof(inputs), $"An input of {Name} is null.");
-            var inMode = Array.FindAll(_traces.Value, trace => (trace.Training ?? training) == training);
+            var inMode = Array.FindAll(traces, trace => (trace.Training ?? training) == training);
             if (inMode.Length == 0)
                 throw new ArgumentException($"{Name} was not saved with training={(training ? "True" : "False")}.", nameof(training));
             var fitting = Array.FindAll(inMode, trace => trace.Mismatch(inputs) is null);
@@ -53,7 +69,7 @@ namespace GradGap
             {
                 var (function, saved) = (objects.Function(Name = name), objects.Graph.ConcreteFunctions[name]);
                 var leaves = Arguments(saved.CanonicalizedInputSignature, spec)
-                    .SelectMany(argument => Nests.Flatten(argument.Value).Select(leaf => (argument, leaf))).ToArray();
+                    .SelectMany(argument => Nests.Flatten(argument.Value).Zip(Nests.Paths(argument.Value), (leaf, path) => (argument, leaf, path))).ToArray();
                 var specs = Array.FindAll(leaves, each => each.leaf.TensorSpecValue is not null);
                 var count = function.InputTypes.Length - saved.BoundInputs.Count;
                 // A ragged or sparse argument is several tensors, which only the function itself lists.
@@ -71,6 +87,12 @@ namespace GradGap
                 else if (leaves.FirstOrDefault(each => each.argument.Name == "training").leaf is { TensorSpecValue: null } mode)
                     Training = mode.BoolValue || mode.Int64Value != 0;
                 Inputs = inputs.ToArray();
+                var tensors = specs.Length == count && keywords is null ? specs.Where((_, i) => i != TrainingInput).ToArray() : null;
+                Namings = new[]
+                {
+                    tensors?.Select(each => each.path.Length > 0 ? each.path : each.argument.Name).ToArray(),
+                    Array.ConvertAll(Inputs, input => input.Name),
+                }.Where(names => names is not null && names.Distinct().Count() == names.Length).ToArray();
                 Settings = string.Join(", ", leaves
                     .Where(each => each.leaf is { TensorSpecValue: null, TypeSpecValue: null, NoneValue: null }
                         && each.argument.Name != "training" && !each.argument.Value.Equals(each.argument.Default))
@@ -79,6 +101,9 @@ namespace GradGap
 
             public string Name { get; }
             public (string Name, TF_DataType DType, TensorShapeProto Shape)[] Inputs { get; }
+
+            /// <summary>The ways to name all its inputs: by keys and parameters, and by the names of their specs.</summary>
+            public string[][] Namings { get; }
 
             /// <summary>Null when the trace serves both modes.</summary>
             public bool? Training { get; }

@@ -65,16 +65,15 @@ namespace GradGap
         /// <returns>Flat, in tf.nest order.</returns>
         /// <exception cref="ArgumentException">No trace takes these inputs in this mode.</exception>
         public Tensor[] call(Tensor[] inputs, bool training = false)
-        {
-            if ((new[] { "__call__", "call", "serve" }.FirstOrDefault(_functions.ContainsKey)
-                ?? (_functions.Count == 1 ? function_names[0] : null)) is { } name)
-                return call(name, inputs, training);
-            return signatures.TryGetValue("serving_default", out var signature)
-                ? signature.call(inputs)
-                : throw new InvalidOperationException(
-                    $"The model has no __call__. Name one of its functions ({string.Join(", ", function_names)}) "
-                    + $"or signatures ({string.Join(", ", signatures.Keys)}).");
-        }
+            => Main.Call(inputs, training);
+
+        /// <summary>Calls the model with its inputs by name: a dictionary's keys, or else the names of its inputs or parameters.</summary>
+        /// <exception cref="ArgumentException">The names are not the model's. The message lists those.</exception>
+        public Tensor[] call(IReadOnlyDictionary<string, Tensor> inputs, bool training = false) => Main.Call(inputs, training);
+
+        /// <summary>Calls one of <see cref="function_names"/> with its inputs by name.</summary>
+        public Tensor[] call(string function, IReadOnlyDictionary<string, Tensor> inputs, bool training = false)
+            => _functions[function].Call(inputs, training);
 
         /// <summary>Calls a model of one input.</summary>
         public Tensor[] call(Tensor input, bool training = false) => call(new[] { input }, training);
@@ -89,6 +88,14 @@ namespace GradGap
             RequireEager(nameof(save));
             _files.Write(folder, _objects.Snapshot());
         }
+
+        TracedFunction Main
+            => (new[] { "__call__", "call", "serve" }.FirstOrDefault(_functions.ContainsKey) ?? (_functions.Count == 1 ? function_names[0] : null)) is { } name
+                ? _functions[name]
+                : signatures.TryGetValue("serving_default", out var signature) ? signature.Function
+                : throw new InvalidOperationException(
+                    $"The model has no __call__. Name one of its functions ({string.Join(", ", function_names)}) "
+                    + $"or signatures ({string.Join(", ", signatures.Keys)}).");
 
         static void RequireEager(string method)
         {

@@ -39,7 +39,7 @@ namespace GradGap.Keras
         public static Tensor AfterBatch(Tensor x, long[] target)
         {
             static long Product(IEnumerable<long> sizes) => sizes.Aggregate(1L, (a, b) => a * b);
-            var rest = x.shape.dims[1..];
+            var rest = Shapes.KnownDims(x)[1..];
             if (rest.All(size => size >= 0))
                 target = Array.ConvertAll(target, size => size >= 0 ? size : Product(rest) / Product(target.Where(each => each >= 0)));
             var batch = Run("Slice", ShapeOf(x), Ints(0), Ints(1));
@@ -118,8 +118,14 @@ namespace GradGap.Keras
         protected override Tensors Call(Tensors inputs, Tensors state = null, bool? training = null, IOptionalArgs optional_args = null)
         {
             var tokens = Cast(inputs.Single, tf.int64);
-            if (tokens.op is null && tokens.ToArray<long>().Any(token => token < 0 || token >= _args.NumTokens))
-                throw new ValueError($"The layer {Name} takes tokens from 0 to below num_tokens, which is {_args.NumTokens}.");
+            var range = $"The layer {Name} takes tokens from 0 to below num_tokens, which is {_args.NumTokens}.";
+            if (ExportWatch.Current is not null)
+            {
+                var fits = Run("LogicalAnd", Run("GreaterEqual", tokens, tf.constant(0L)), Run("Less", tokens, tf.constant((long)_args.NumTokens)));
+                Hooks.Run("Assert", new object[] { Run("All", Reshaped(fits, -1), Ints(0)), new[] { tf.constant(range) } });
+            }
+            else if (tokens.op is null && tokens.ToArray<long>().Any(token => token < 0 || token >= _args.NumTokens))
+                throw new ValueError(range);
             if (tokens.rank == 0 || (_args.OutputMode == "one_hot" && tokens.shape[-1] != 1))
                 tokens = Expand(tokens, -1);
             var hot = Run("OneHot", tokens, tf.constant(_args.NumTokens), tf.constant(1f), tf.constant(0f));

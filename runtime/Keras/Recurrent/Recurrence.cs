@@ -91,7 +91,10 @@ namespace GradGap.Keras
         static (Tensor, Tensor[]) Unroll(Stock.RNN layer, Tensor x, Tensor mask, Tensor[] given, Stepper step)
         {
             var (args, time) = (layer.Args, layer.Args.TimeMajor ? 0L : 1L);
-            var count = x.shape[(int)time];
+            var count = Shapes.KnownDims(x)[time];
+            if (count < 0 && x.op is null && !args.Stateful)
+                return Loop(layer, x, mask, given, step);
+            count = x.shape[(int)time];
             if (count <= 0 || (args.Stateful && x.op is not null))
                 throw Notices.Refusal(layer.Name, count == 0
                     ? "a sequence of no steps"
@@ -104,14 +107,7 @@ namespace GradGap.Keras
             for (var i = 0; i < count; i++)
             {
                 var at = args.GoBackwards ? count - 1 - i : i;
-                var (output, next) = step(steps[at], states);
-                if (keeps is not null)
-                {
-                    // A masked step repeats the output before it, and leaves the states alone.
-                    output = Where(keeps[at], output, i == 0 || args.ZeroOutputForMask ? Like(0, output) : outputs[i - 1]);
-                    next = next.Zip(states, (after, before) => Where(keeps[at], after, before)).ToArray();
-                }
-                (outputs[i], states) = (output, next);
+                (outputs[i], states) = Advance(layer, step, steps[at], keeps?[at], i == 0 ? null : outputs[i - 1], states);
             }
             if (args.Stateful)
             {
@@ -119,6 +115,38 @@ namespace GradGap.Keras
                 layer.States = Array.ConvertAll(states, each => Run("StopGradient", each));
             }
             return (args.ReturnSequences ? Hooks.Run("Pack", new object[] { outputs }, "axis", time)[0] : outputs[^1], states);
+        }
+
+        /// <summary>For an exported function whose number of steps is free.</summary>
+        static (Tensor, Tensor[]) Loop(Stock.RNN layer, Tensor x, Tensor mask, Tensor[] given, Stepper step)
+        {
+            var (args, time) = (layer.Args, layer.Args.TimeMajor ? 0 : 1);
+            Tensor Ordered(Tensor all) => args.GoBackwards ? Run("ReverseV2", all, Ints(time)) : all;
+            Tensor At(Tensor all, Tensor i) => all is null ? null : Run("GatherV2", all, i, tf.constant(time));
+            var (steps, keeps, zero) = (Ordered(x), mask is null ? null : Ordered(Cast(Expand(mask, -1), tf.int32)), tf.constant(0));
+            Tensor Keep(Tensor i) => keeps is null ? null : Cast(At(keeps, i), tf.@bool);
+            var count = Run("GatherV2", ShapeOf(x), tf.constant(time), zero);
+            // The first step makes the dropout masks, which the loop's body must find made.
+            var first = At(steps, zero);
+            var (output, states) = Advance(
+                layer, step, first, Keep(zero), null, given.Length > 0 ? Array.ConvertAll(given, each => Cast(each, x.dtype)) : Zeros(layer.Cell, first));
+            var start = states.Prepend(output).Prepend(tf.constant(1));
+            var end = ControlFlow.Loop(all => Run("Less", all[0], count), all =>
+            {
+                var (y, next) = Advance(layer, step, At(steps, all[0]), Keep(all[0]), all[1], all[2..(2 + states.Length)]);
+                var carried = next.Prepend(y).Prepend(Run("AddV2", all[0], tf.constant(1)));
+                return (args.ReturnSequences ? carried.Append(Concat(time, all[^1], Expand(y, time))) : carried).ToArray();
+            }, (args.ReturnSequences ? start.Append(Expand(output, time)) : start).ToArray());
+            return (args.ReturnSequences ? end[^1] : end[1], end[2..(2 + states.Length)]);
+        }
+
+        /// <summary>A masked step repeats the output before it, and leaves the states alone.</summary>
+        static (Tensor, Tensor[]) Advance(Stock.RNN layer, Stepper step, Tensor x, Tensor keep, Tensor last, Tensor[] states)
+        {
+            var (output, next) = step(x, states);
+            return keep is null ? (output, next) : (
+                Where(keep, output, last is null || layer.Args.ZeroOutputForMask ? Like(0, output) : last),
+                next.Zip(states, (after, before) => Where(keep, after, before)).ToArray());
         }
 
         /// <summary>The states that the batch before left. Setting States to null starts afresh.</summary>

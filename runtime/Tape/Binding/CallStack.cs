@@ -37,9 +37,9 @@ namespace GradGap
         public bool IsReadable { get; }
 
         /// <summary>Where the program's own code is now, such as " at File.cs:12", or else "". For messages only.</summary>
-        public static string Place()
+        public static string Place(StackTrace stack = null)
         {
-            var frame = new StackTrace(fNeedFileInfo: true).GetFrames()?.FirstOrDefault(each => IsPrograms(each.GetMethod()?.DeclaringType));
+            var frame = (stack ?? new StackTrace(fNeedFileInfo: true)).GetFrames()?.FirstOrDefault(each => IsPrograms(each.GetMethod()?.DeclaringType));
             return frame is null ? ""
                 : frame.GetFileName() is { } file ? $" at {Path.GetFileName(file)}:{frame.GetFileLineNumber()}"
                 : $" in {Regex.Replace(frame.GetMethod().Name, "^<([^>]+)>.*", "$1")}";
@@ -77,7 +77,7 @@ namespace GradGap
         static bool IsDotNets(Type type) => DotNet.IsMatch(type.Assembly.FullName);
 
         // The library's sources may be compiled into the program, so its assembly does not tell them apart.
-        static bool IsPrograms(Type type) => type is not null && !IsDotNets(type) && !IsBindings(type)
+        public static bool IsPrograms(Type type) => type is not null && !IsDotNets(type) && !IsBindings(type)
             && !type.Assembly.FullName.StartsWith("Tensorflow.Keras,", StringComparison.Ordinal)
             && !(type.Namespace is "GradGap" || type.Namespace?.StartsWith("GradGap.", StringComparison.Ordinal) == true);
 
