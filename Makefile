@@ -13,7 +13,7 @@ INSTALLED := $(VENV)/.installed
 # The committed library is for every recorded release, whatever binding the shell names.
 unexport GRADGAP_BINDING
 
-.PHONY: api older keras onednn functions steps pretrained tapes fuzz mutants audit help install dotnet bindings regenerate test parity bench models pack lint lock
+.PHONY: api older keras onednn functions exports steps pretrained tapes fuzz mutants audit help install dotnet bindings regenerate test parity bench models pack lint lock
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
@@ -71,6 +71,9 @@ tapes: dotnet ## compare 3,000 random tape programs with Python's tape; ARGS tak
 
 functions: dotnet ## compare 500 random programs of calls, loops and branches with Python
 	@TF_CPP_MIN_LOG_LEVEL=3 $(PY) -m tests.functions "$(BINDING)" $(ARGS)
+
+exports: dotnet ## export every model of the Keras table, and serve it in Python; ARGS takes --only
+	@TF_CPP_MIN_LOG_LEVEL=3 $(PY) -m tests.export "$(BINDING)" $(ARGS)
 
 steps: dotnet ## compare 2,000 random compiled steps with their eager runs; ARGS takes --first and --count
 	@TF_CPP_MIN_LOG_LEVEL=3 $(PY) -m tests.random_steps "$(BINDING)" $(ARGS)

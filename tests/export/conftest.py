@@ -1,0 +1,19 @@
+"""One program holds the C# of this folder, and a sample of the Keras table."""
+
+import pytest
+
+from tests.export import table
+from tests.keras_gate import hosting
+
+
+@pytest.fixture(scope="session")
+def start(toolchain):
+    with hosting.processes(toolchain, table.build(toolchain, table.sample())) as start:
+        yield start
+
+
+@pytest.fixture(scope="session")
+def call(start):
+    call = start()
+    call("Exports.Start")
+    return call
