@@ -118,7 +118,7 @@ static class Exports
                 return stateful.Apply(TF.expand_dims(x, 1));
             if (what == "custom")
                 return GradGap.Autodiff.custom_gradient((Tensor y) => (y * 2f, (Func<Tensor, Tensor>)(grad => grad * 5f)))(x);
-            var flat = keras.layers.Flatten().Apply(TF.stack(new[] { x, x }, 1));
+            Tensor flat = keras.layers.Flatten().Apply(TF.stack(new[] { x, x }, 1));
             return flat * (float)flat.shape[1] * (float)x.shape.ndim;
         }
     }
