@@ -27,7 +27,7 @@ static class Exports
     {
         var model = Kit.Seeded(kind == "dense"
             ? Kit.Chain(3, keras.layers.Dense(4, "tanh"), keras.layers.BatchNormalization(), keras.layers.Dense(2))
-            : Kit.Chain((-1, 3), keras.layers.LSTM(4, return_sequences: true), keras.layers.GRU(3), keras.layers.Dense(2)));
+            : Kit.Chain((-1, 3), keras.layers.SimpleRNN(4, return_sequences: true), keras.layers.SimpleRNN(3), keras.layers.Dense(2)));
         Export.export(folder, x => model.Apply(x[0]), kind == "dense" ? Rows : new TensorSpec((-1, -1, 3), tf.float32, "x"));
         return Trained(x => model.Apply(x), model.TrainableVariables, shape);
     }

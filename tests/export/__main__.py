@@ -1,4 +1,4 @@
-"""`make exports`: every model of the Keras table, exported from C# and served by Python and TensorFlow Lite."""
+"""`make exports`: every model of the Keras table, exported from C# and served by Python."""
 
 import argparse
 import sys
@@ -18,7 +18,9 @@ parser.add_argument("--only", nargs="+", help="subjects, or cases as SUBJECT/NAM
 options = parser.parse_args()
 
 toolchain = Toolchain(find_dotnet(need_sdk=True), locate_binding(options.binding))
-cases = [case for case in all_cases() if not options.only or {case.subject, table.name_of(case)} & {*options.only}]
+cases = [
+    case for case in all_cases() if not options.only or {case.subject, table.name_of(case)} & {*options.only}
+]
 counts, for_lite = Counter(), set(table.LITE)
 with hosting.processes(toolchain, table.build(toolchain, cases)) as start:
     call = start()

@@ -14,7 +14,20 @@ HERE = Path(__file__).parent
 BATCH = 5
 SAMPLE = ("LSTM/unknown-length", "GRU/masked")
 # A case, or the first of a subject.
-LITE = ("Dense", "Conv1D", "Conv2D", "Conv2DTranspose", "DepthwiseConv2D", "MaxPooling2D", "Embedding", "Flatten", "BatchNormalization", "LayerNormalization", "SimpleRNN", *SAMPLE)
+LITE = (
+    "Dense",
+    "Conv1D",
+    "Conv2D",
+    "Conv2DTranspose",
+    "DepthwiseConv2D",
+    "MaxPooling2D",
+    "Embedding",
+    "Flatten",
+    "BatchNormalization",
+    "LayerNormalization",
+    "SimpleRNN",
+    *SAMPLE,
+)
 # What no file can hold, and options that the layer itself refuses.
 REFUSALS = ("calls the stateful layer", " cannot honour ")
 
@@ -65,7 +78,9 @@ def served(folder, inputs):
 
 def lite(folder, inputs):
     """With TensorFlow Lite's own ops alone."""
-    interpreter = tf.lite.Interpreter(model_content=tf.lite.TFLiteConverter.from_saved_model(str(folder)).convert())
+    interpreter = tf.lite.Interpreter(
+        model_content=tf.lite.TFLiteConverter.from_saved_model(str(folder)).convert()
+    )
     return interpreter.get_signature_runner()(**inputs)["output_0"]
 
 

@@ -28,7 +28,9 @@ def assert_trains_alike(call, folder, shape, expected):
     for output, gradients in ((y, tape.gradient(loss, list(model.trainable_variables))), loaded):
         assert_same(output, expected[0])
         # The file lists variables in the order of their first use.
-        for got, wanted in zip(*(sorted(each, key=np.linalg.norm) for each in (gradients, expected[1])), strict=True):
+        for got, wanted in zip(
+            *(sorted(each, key=np.linalg.norm) for each in (gradients, expected[1])), strict=True
+        ):
             assert_same(got, wanted)
 
 
@@ -107,7 +109,8 @@ def test_a_custom_gradient_is_never_replaced(call, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("signature", "inputs"), [("f", ["a", "a"]), ("f", ["a b"]), ("f", ["in"]), ("variables", ["a"]), ("", ["a"])]
+    ("signature", "inputs"),
+    [("f", ["a", "a"]), ("f", ["a b"]), ("f", ["in"]), ("variables", ["a"]), ("", ["a"])],
 )
 def test_names_that_python_cannot_use_are_refused(call, tmp_path, signature, inputs):
     assert call("Exports.Named", tmp_path, signature, inputs).startswith("ArgumentException")
@@ -115,14 +118,18 @@ def test_names_that_python_cannot_use_are_refused(call, tmp_path, signature, inp
 
 def test_inputs_by_name(call, tmp_path):
     module, spec = tf.Module(), tf.TensorSpec([1])
-    module.__call__ = tf.function(lambda x: x["ids"] - 10 * x["attention"], [{"ids": spec, "attention": spec}])
+    module.__call__ = tf.function(
+        lambda x: x["ids"] - 10 * x["attention"], [{"ids": spec, "attention": spec}]
+    )
     tf.saved_model.save(module, str(tmp_path))
     assert call("Exports.ByName", tmp_path, ["ids", "attention"]) == [-28]
     assert call("Exports.ByName", tmp_path, ["attention", "ids"]) == [-17]
     assert "takes attention, ids, and got ids, mask" in call("Exports.ByName", tmp_path, ["ids", "mask"])
 
 
-@pytest.mark.parametrize(("number", "case"), list(enumerate(table.sample())), ids=lambda each: getattr(each, "subject", ""))
+@pytest.mark.parametrize(
+    ("number", "case"), list(enumerate(table.sample())), ids=lambda each: getattr(each, "subject", "")
+)
 def test_a_sample_of_the_table(call, tmp_path, number, case):
     inputs, expected = table.export(call, number, case, tmp_path)
     assert not isinstance(expected, str), expected

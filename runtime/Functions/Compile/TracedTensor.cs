@@ -62,6 +62,13 @@ namespace GradGap
             }
         }
 
+        /// <summary>The binding's <c>size</c> is 0, and asks nothing, until the elements have been fetched.</summary>
+        public TracedTensor Fetched()
+        {
+            _ = base.Handle;
+            return this;
+        }
+
         public override T[] ToArray<T>()
         {
             _ = Handle;

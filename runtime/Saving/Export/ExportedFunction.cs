@@ -27,7 +27,7 @@ namespace GradGap
             using var undo = Resources = new Resources();
             using (Trace = new Trace { Export = new Watch(this) })
             {
-                var arguments = samples.Select((each, i) => Trace.Argument(each, Inputs[i].Dims)).ToArray();
+                var arguments = samples.Select((each, i) => Trace.Argument(each, Inputs[i].Dims).Fetched()).ToArray();
                 var results = signature.Function(arguments.ToArray<Tensor>());
                 if (results is not { Length: > 0 } || results.Any(each => each is null))
                     throw Refusal("returns no tensor, or a null");

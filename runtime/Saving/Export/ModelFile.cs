@@ -142,7 +142,7 @@ namespace GradGap
             var save = _objects.AddFunction(null, null, Function("save", new[] { handle }, (graph, given) => graph.Add(export, given)), new Port[0], Dictionary(parts), id);
             var restore = _objects.AddRestorer(
                 Function("restore", parts.Append(handle).ToArray(), (graph, given) => graph.Add(import, new[] { given[2], given[0], given[1] })), parts, id);
-            _objects.Saved.Nodes[id].SaveableObjects[""] = new SaveableObject { SaveFunction = save, RestoreFunction = restore };
+            _objects.Saved.Nodes[id].SaveableObjects[".TENSORS"] = new SaveableObject { SaveFunction = save, RestoreFunction = restore };
         }
 
         void AddSignature(ExportedFunction function, int signatures)

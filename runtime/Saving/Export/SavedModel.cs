@@ -41,7 +41,7 @@ namespace GradGap
             SavedFiles.Replace(folder, staged =>
             {
                 File.WriteAllBytes(Path.Combine(staged, "saved_model.pb"), model.Proto.ToByteArray());
-                Checkpoint.Write(SavedFiles.CheckpointIn(staged), model.Tensors);
+                Bundle.Write(SavedFiles.CheckpointIn(staged), model.Tensors);
             });
         }
 
