@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.IO;
 using System.Linq;
 using Newtonsoft.Json.Linq;
 using Tensorflow;
@@ -16,6 +17,34 @@ namespace GradGap.Keras
         public static List<IVariableV1> weights(ILayer model) => model is Model
             ? model.Layers.SelectMany(weights).Concat(model.TrainableWeights).Concat(model.NonTrainableWeights).Distinct().ToList()
             : model.TrainableWeights.Concat(model.NonTrainableWeights).ToList();
+
+        /// <summary>Writes an .h5 file that Python's Keras reads too. Whatever stops it, the old file or the new one is there whole.</summary>
+        /// <exception cref="IOException">It cannot be written, or another save to this path is under way.</exception>
+        public static void save_weights(IModel model, string filepath) => WeightFiles.Save(model ?? throw new ArgumentNullException(nameof(model)), filepath);
+
+        /// <summary>Loads all the weights of an .h5 file, from .NET or from Python's Keras, or throws and changes nothing.</summary>
+        /// <param name="model">It must have its weights already.</param>
+        /// <param name="filepath">A file of weights, or of a whole model.</param>
+        /// <param name="by_name">Loads only the layers whose names the file has, instead of all in their order.</param>
+        /// <param name="skip_mismatch">With <paramref name="by_name"/>, leaves out a layer that does not fit, with a warning.</param>
+        /// <exception cref="InvalidDataException">The file is damaged, or does not fit the model.</exception>
+        public static void load_weights(IModel model, string filepath, bool by_name = false, bool skip_mismatch = false)
+        {
+            if (skip_mismatch && !by_name)
+                throw new ArgumentException("skip_mismatch needs by_name: true.", nameof(skip_mismatch));
+            WeightFiles.Load(model ?? throw new ArgumentNullException(nameof(model)), new H5File(filepath), by_name, skip_mismatch);
+        }
+
+        /// <summary>The model's own <c>save</c>, for <c>load_model</c>. Whatever stops it, the old model or the new one is there whole.</summary>
+        /// <exception cref="IOException">The folder holds something other than a SavedModel, or cannot be written.</exception>
+        public static void save(IModel model, string filepath)
+        {
+            if (model is null)
+                throw new ArgumentNullException(nameof(model));
+            if (Path.GetExtension(filepath)?.ToLowerInvariant() is ".h5" or ".hdf5" or ".keras")
+                throw new ArgumentException($"save writes a folder, and not a file such as {filepath}. Use save_weights for an .h5 file.", nameof(filepath));
+            SavedFiles.Replace(filepath, staged => ThreadContext.Current.Part<StockSave>().Run(model, staged));
+        }
 
         /// <summary>A model like the one whose <c>get_config()</c> this is, from corrected layers, with new weights.</summary>
         /// <exception cref="NotSupportedException">It has a layer or an option that <c>keras.layers</c> cannot make.</exception>

@@ -45,7 +45,7 @@ namespace GradGap
             }
             Keras.Activations.Install();
             Keras.ResizeGradients.Install();
-            Keras.WeightFiles.Install();
+            Keras.StockLoad.Install();
             Keras.Corrections.Install();
             Keras.StockRecurrent.Install();
             return new[] { "keras.layers", "keras.losses", "keras.optimizers", "keras.metrics", "keras.models", "keras.activations" };

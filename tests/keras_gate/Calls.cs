@@ -95,6 +95,12 @@ static class Calls
         ["GG0025 right"] = () => Score(keras.metrics.FBetaScore(3, beta: 1f)),
         ["GG0031 wrong"] = () => X + 0.5f * tf.Variable(X),
         ["GG0031 right"] = () => X + 0.5f * tf.Variable(X).AsTensor(),
+        ["GG0032 wrong"] = () => Stored.Groups((model, path) => model.save_weights(path)),
+        ["GG0032 right"] = () => Stored.Groups(GradGap.Keras.Models.save_weights),
+        ["GG0033 wrong"] = () => Stored.IsWritten((model, path) => model.save(path, save_format: "h5")),
+        ["GG0033 right"] = () => Stored.IsWritten(GradGap.Keras.Models.save),
+        ["GG0034 wrong"] = () => Stored.NewHead((model, path) => model.load_weights(path, by_name: true)),
+        ["GG0034 right"] = () => Stored.NewHead((model, path) => GradGap.Keras.Models.load_weights(model, path, by_name: true)),
     };
 
     /// <summary>The calls that are wrong only in a model of the user's own.</summary>

@@ -26,3 +26,10 @@ def repaired(start):
     call = start()
     assert "keras.layers" in call("Behaviour.Repair")
     return call
+
+
+@pytest.fixture
+def h5(repaired, tmp_path):
+    if not repaired("Files.HasHdf5"):
+        pytest.skip("needs the native libhdf5 that HDF.PInvoke loads")
+    return tmp_path / "weights.h5"

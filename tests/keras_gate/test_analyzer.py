@@ -1,8 +1,10 @@
 """Each recorded finding is reproduced on the real binding, and the analyzer warns there and nowhere else."""
 
 import re
+import tempfile
 from pathlib import Path
 
+import h5py
 import keras
 import numpy as np
 import pytest
@@ -70,6 +72,20 @@ def joined(**options):
     return model.weights[0]
 
 
+def saved(use):
+    with tempfile.TemporaryDirectory() as folder:
+        model = chain(3, layers.Dense(3, name="body"), layers.Flatten(), layers.Dense(2, name="head"))
+        return use(model, Path(folder, "model.h5"))
+
+
+def new_head(old, path):
+    old.save_weights(path)
+    model = chain(3, layers.Dense(3, name="body"), layers.Dense(2, name="other"))
+    model.set_weights([each * 0 for each in model.get_weights()])
+    model.load_weights(path, by_name=True)
+    return tf.concat([tf.reshape(each, [-1]) for each in model.weights], 0)
+
+
 PYTHON = {
     "GG0001 optimizer": lambda: fit("adam"),
     "GG0001 loss": lambda: losses.CategoricalCrossentropy()(
@@ -120,6 +136,9 @@ PYTHON = {
     "GG0024 plain": joined,
     "GG0025": lambda: keras.metrics.FBetaScore()(HOT, tf.nn.softmax(noise(5, 4, 3) + HOT * 0.9)),
     "GG0031": lambda: X + 0.5 * tf.Variable(X),
+    "GG0032": lambda: saved(lambda model, path: model.save_weights(path) or len(h5py.File(path))),
+    "GG0033": lambda: saved(lambda model, path: model.save(path) or int(path.exists())),
+    "GG0034": lambda: saved(new_head),
 }
 
 
@@ -131,6 +150,8 @@ def test_every_finding_has_a_wrong_call_and_a_right_one():
 def test_it_warns_on_the_wrong_calls_only_and_says_what_to_write(program):
     # Slips.cs makes recurrent layers with new, to see what becomes of them.
     found = [each for each in warnings_of(program) if (each.file, each.code) != ("Slips.cs", "GG0007")]
+    # Other files save as programs do, to see what loads.
+    found = [each for each in found if each.file == "Calls.cs" or each.code not in ("GG0032", "GG0033")]
     found = [each for each in found if each.code not in WARNINGS]  # tests/api_diff has those
     expected = [("Calls.cs", line, name.split()[0]) for name, line in LINES.items() if "wrong" in name]
     assert sorted((each.file, each.line, each.code) for each in found) == sorted(expected)
@@ -140,6 +161,8 @@ def test_it_warns_on_the_wrong_calls_only_and_says_what_to_write(program):
 
 @pytest.mark.parametrize("name", LINES)
 def test_only_the_wrong_calls_differ_from_python(repaired, name):
+    if name.startswith(("GG0032", "GG0034")) and not repaired("Files.HasHdf5"):
+        pytest.skip("needs the native libhdf5 that HDF.PInvoke loads")
     answer, expected = (
         repaired("Calls.Run", name),
         np.array(tf.convert_to_tensor(PYTHON[re.sub(" wrong| right", "", name)]())),

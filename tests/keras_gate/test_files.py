@@ -14,13 +14,6 @@ def stock(start):
     return start()
 
 
-@pytest.fixture
-def h5(repaired, tmp_path):
-    if not repaired("Files.HasHdf5"):
-        pytest.skip("needs the native libhdf5 that HDF.PInvoke loads")
-    return tmp_path / "weights.h5"
-
-
 def load(call, name, path):
     answer = call("Files.Load", name, path)
     assert not isinstance(answer, str), answer

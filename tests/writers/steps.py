@@ -1,4 +1,4 @@
-"""Stops a C# writer before each change that it, TensorFlow or HDF5 makes to the disk. steps.c is the other end.
+"""Stops a C# writer before each change that it or TensorFlow makes to the disk. steps.c is the other end.
 
 Start the writer's process with `steps.env`, and let it write under `steps.root`. A `write` is a function
 that has that process save, and returns its answer.
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from gradgap.errors import GradGapError
+from gradgap.workers.worker import WorkerLost
 
 
 class Steps:
@@ -76,12 +76,12 @@ class Steps:
             if len(seen) == step + 1:
                 os.kill(pid, signal.SIGKILL)
 
-        with suppress(GradGapError):
+        with suppress(WorkerLost):
             self.run(write, stop)
         return len(seen) > step
 
     def full_disks(self, write):
-        """Writes with the disk full from the first write on, then the second, and so on. Yields each answer."""
+        """Yields the answers with a disk that is full from the first write on, then the second, and so on."""
         room = 0
         while True:
             writes = []
@@ -98,7 +98,7 @@ class Steps:
             room += 1
 
     def rivals(self, write, rival):
-        """Calls `rival`, which uses a process without `env`, at each step. Returns the writer's answer and its."""
+        """Calls `rival`, in a process without `env`, at each step. Returns the writer's answer and its."""
         answers = []
         return self.run(write, lambda *_: answers.append(rival())), answers
 

@@ -25,10 +25,21 @@ namespace GradGap
                 return Encoding.UTF8.GetString(buffer, 0, Array.IndexOf(buffer, (byte)0));
             if (!IsLink(path))
                 return path;
+            if (LinkTarget(path) is { } unborn && !IsLink(unborn))
+                return unborn;
             FileSystemInfo link = Directory.Exists(path) ? new DirectoryInfo(path) : new FileInfo(path);
             return !Unix && typeof(FileSystemInfo).GetMethod("ResolveLinkTarget") is { } resolve
                 ? (resolve.Invoke(link, new object[] { true }) as FileSystemInfo)?.FullName ?? path
                 : throw new IOException($"{path} is a link that cannot be followed. Give the path that it leads to.");
+        }
+
+        /// <summary>The path in a Unix link, which need not exist; or null.</summary>
+        public static string LinkTarget(string path)
+        {
+            var text = new byte[LongestPath];
+            return Unix && (int)readlink(Bytes(path), text, (IntPtr)LongestPath) is > 0 and var length
+                ? SafeWrite.Normal(Path.Combine(Resolved(Path.GetDirectoryName(path)), Encoding.UTF8.GetString(text, 0, length)))
+                : null;
         }
 
         public static void FlushAll(string folder)

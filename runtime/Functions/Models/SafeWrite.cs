@@ -92,31 +92,42 @@ namespace GradGap
         /// <summary>Where two folders cannot be exchanged it takes two renames. A reader calls this to undo a stop between them.</summary>
         public static void Recover(string folder)
         {
+            // A link whose folder is away leads nowhere.
+            folder = Directory.Exists(folder) ? folder : Disk.LinkTarget(folder) ?? folder;
             if (Directory.Exists(folder) || !Directory.Exists(Beside(folder, "old")))
                 return;
-            using (Lock(folder))
-                Tidy(folder);
+            Lock(folder).Dispose();
         }
 
-        /// <summary>Keeps other writers of this path out until it is disposed. The methods above take it themselves.</summary>
+        /// <summary>Keeps other writers of this path out until it is disposed, and clears up after one that was killed.</summary>
         public static IDisposable Lock(string path)
         {
             var file = Beside(path, "lock");
             Directory.CreateDirectory(Path.GetDirectoryName(file));
+            FileStream held = null;
             try
             {
-                return new FileStream(file, FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None, 1, FileOptions.DeleteOnClose);
+                held = new FileStream(file, FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None, 1, FileOptions.DeleteOnClose);
+                Tidy(path);
+                return held;
             }
-            catch (IOException error) when (File.Exists(file))
+            catch (IOException error) when (held is null && File.Exists(file))
             {
                 throw new IOException($"Another save to {path} is under way.", error);
             }
+            catch
+            {
+                held?.Dispose();
+                throw;
+            }
         }
+
+        /// <summary>What a killed writer of this name may have left beside it.</summary>
+        public static IEnumerable<string> Leftovers(string name) => new[] { "new", "old", "lock" }.Select(role => Beside(name, role));
 
         static void Staged(string path, Action<string> work)
         {
             using var held = Lock(path);
-            Tidy(path);
             try
             {
                 var staged = Directory.CreateDirectory(Beside(path, "new")).FullName;

@@ -10,18 +10,18 @@ namespace GradGap
     /// <summary>The files of a SavedModel other than its weights. They are kept in memory, as the folder may be gone when it is saved.</summary>
     internal sealed class SavedFiles
     {
-        const string Graph = "saved_model.pb", Metadata = "keras_metadata.pb", Extra = "assets.extra";
+        const string Graph = "saved_model.pb", Metadata = "keras_metadata.pb", Weights = "variables";
         // It has a hash of the old weights.
         const string Fingerprint = "fingerprint.pb";
 
-        static readonly string[] Copied = { Graph, Metadata, "assets", Extra };
+        static readonly string[] Copied = { Graph, Metadata, "assets", "assets.extra" };
 
         readonly Dictionary<string, byte[]> _files;
 
         public SavedFiles(string folder)
         {
             Folder = SafeWrite.Normal(folder);
-            SafeWrite.Recover(Folder);
+            Recover(Folder);
             var path = Path.Combine(Folder, Graph);
             if (File.Exists(Folder))
                 throw new InvalidDataException(
@@ -48,7 +48,7 @@ namespace GradGap
         public string Folder { get; }
         public MetaGraphDef MetaGraph { get; }
 
-        public static string CheckpointIn(string folder) => Path.Combine(folder, "variables", "variables");
+        public static string CheckpointIn(string folder) => Path.Combine(folder, Weights, Weights);
 
         public string AssetPath(int index)
         {
@@ -66,35 +66,58 @@ namespace GradGap
             SafeWrite.ReplaceFolder(folder, staged =>
             {
                 Directory.CreateDirectory(Path.Combine(staged, "assets"));
-                Directory.CreateDirectory(Path.Combine(staged, "variables"));
+                Directory.CreateDirectory(Path.Combine(staged, Weights));
                 fill(staged);
-            }, WeightsIn(folder).Append(Fingerprint).Append(Metadata).ToArray());
+            }, WeightsIn(folder).Append(Fingerprint).Append(Metadata).Concat(SafeWrite.Leftovers(Weights)).ToArray());
         }
 
         public void Write(string folder, Dictionary<string, Tensor> tensors)
         {
-            folder = Prepared(folder);
-            // In the model's own folder, an extra file may have been edited since it was loaded.
-            var files = _files.Where(pair => !pair.Key.StartsWith(Extra, StringComparison.Ordinal) || folder != Folder).ToArray();
+            folder = Disk.Resolved(Prepared(folder));
+            bool Holds(string name) => File.Exists(Path.Combine(folder, name)) && File.ReadAllBytes(Path.Combine(folder, name)).SequenceEqual(_files[name]);
+            string[] changed;
+            using (SafeWrite.Lock(folder))
+            {
+                // In a folder of this model, a file that the graph does not read may have been edited since it was loaded.
+                var isThisModel = Holds(Graph);
+                changed = _files.Keys.Where(name => IsNeeded(name) || !isThisModel || !File.Exists(Path.Combine(folder, name))).ToArray();
+                if (isThisModel && changed.All(Holds))
+                {
+                    // The folder itself stays, as it may be a mount point or where a shell is.
+                    SafeWrite.ReplaceFolder(Path.Combine(folder, Weights), staged => Checkpoint.Write(Path.Combine(staged, Weights), tensors),
+                        WeightsIn(folder).Select(Path.GetFileName).ToArray());
+                    File.Delete(Path.Combine(folder, Fingerprint));
+                    return;
+                }
+            }
             Replace(folder, staged =>
             {
-                foreach (var pair in files)
+                foreach (var name in changed)
                 {
-                    var path = Path.Combine(staged, pair.Key);
-                    Directory.CreateDirectory(Path.GetDirectoryName(path));
-                    File.WriteAllBytes(path, pair.Value);
+                    Directory.CreateDirectory(Path.GetDirectoryName(Path.Combine(staged, name)));
+                    File.WriteAllBytes(Path.Combine(staged, name), _files[name]);
                 }
                 Bundle.Write(CheckpointIn(staged), tensors);
             });
         }
 
-        static string[] WeightsIn(string folder) => SafeWrite.FilesUnder(folder, "variables")
+        bool IsNeeded(string name) => name is Graph or Metadata
+            || MetaGraph.AssetFileDef.Any(asset => name.StartsWith(Path.Combine("assets", asset.Filename), StringComparison.Ordinal));
+
+        /// <summary>Undoes a save that was stopped between two renames.</summary>
+        public static void Recover(string folder)
+        {
+            SafeWrite.Recover(folder);
+            SafeWrite.Recover(Path.Combine(folder, Weights));
+        }
+
+        static string[] WeightsIn(string folder) => SafeWrite.FilesUnder(folder, Weights)
             .Where(name => Path.GetFileName(name).StartsWith("variables.", StringComparison.Ordinal)).ToArray();
 
         static string Prepared(string folder)
         {
             folder = SafeWrite.Normal(folder);
-            SafeWrite.Recover(folder);
+            Recover(folder);
             return File.Exists(folder) || (Directory.Exists(folder) && Directory.EnumerateFileSystemEntries(folder).Any() && !File.Exists(Path.Combine(folder, Graph)))
                 ? throw new IOException($"{folder} exists and is not a SavedModel, so it is not replaced.")
                 : folder;

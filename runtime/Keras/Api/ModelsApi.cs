@@ -14,7 +14,13 @@ namespace GradGap.Keras
         static readonly string[] NeedCorrection = { "RNN", "SimpleRNN", "LSTM", "GRU", "Bidirectional", "Conv2DTranspose", "TextVectorization" };
 
         public IModel load_model(string filepath, bool compile, LoadOptions options)
+            => ThreadContext.Current.Part<LoadGraphs>().Load(() => Load(filepath, compile, options));
+
+        static IModel Load(string filepath, bool compile, LoadOptions options)
         {
+            SavedFiles.Recover(SafeWrite.Normal(filepath));
+            if (File.Exists(filepath))
+                return H5Model.Load(filepath);
             if (File.Exists(Path.Combine(filepath, "keras_metadata.pb")))
             {
                 var saved = new SavedKerasModel(filepath);
@@ -31,7 +37,23 @@ namespace GradGap.Keras
                     Notices.Once(saved, "stock", () => $"load_model restores {filepath} with the binding's own, uncorrected layers: {why.Message}.");
                 }
             }
+            using var copy = CopyIfPattern(ref filepath);
             return new Tensorflow.Keras.Models.ModelsApi().load_model(filepath, compile, options);
+        }
+
+        /// <summary>The binding's loader takes the path for a pattern, and so finds nothing in a folder such as "m [v2]".</summary>
+        static IDisposable CopyIfPattern(ref string folder)
+        {
+            if (folder.IndexOf('[') < 0 || !Directory.Exists(folder))
+                return null;
+            var (from, to) = (SafeWrite.Normal(folder), Directory.CreateDirectory(Path.Combine(Path.GetTempPath(), Path.GetRandomFileName())).FullName);
+            foreach (var name in Directory.GetFileSystemEntries(from).SelectMany(entry => SafeWrite.FilesUnder(from, Path.GetFileName(entry))))
+            {
+                Directory.CreateDirectory(Path.GetDirectoryName(Path.Combine(to, name)));
+                File.Copy(Path.Combine(from, name), Path.Combine(to, name));
+            }
+            folder = to;
+            return new Scope(() => Directory.Delete(to, recursive: true));
         }
 
         static bool NeedsCorrection(JObject layer) => NeedCorrection.Contains((string)layer["class_name"]) || (layer["config"] is JObject config

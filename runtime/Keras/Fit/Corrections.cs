@@ -7,6 +7,7 @@ namespace GradGap.Keras
     internal sealed class Corrections : Stage
     {
         readonly FitStep _step = ThreadContext.Current.Part<FitStep>();
+        readonly StockLoad _load = ThreadContext.Current.Part<StockLoad>();
         readonly Weighing _weighing = ThreadContext.Current.Part<Weighing>();
         readonly StockOptimizers _optimizers = ThreadContext.Current.Part<StockOptimizers>();
 
@@ -19,7 +20,9 @@ namespace GradGap.Keras
             "StridedSlice" or "Cast" or "Sum" => _step.FollowBatchSize(op, run),
             "Mul" => _step.TryReport(op, run) ?? _weighing.TryWeigh(op) ?? run(op),
             "Sqrt" or "Add" or "AddV2" => _optimizers.MoveEpsilon(op, run),
-            "VarHandleOp" => StockOptimizers.NoteDType(op, run(op)),
+            "VarHandleOp" => StockOptimizers.NoteDType(op, run(StockLoad.NoteName(op))),
+            "SaveV2" => ThreadContext.Current.Part<StockSave>().Watch(op, run),
+            "AssignVariableOp" => _load.TryHold(op) ?? run(op),
             "ResourceApplyGradientDescent" or "ResourceApplyKerasMomentum" or "ResourceApplyAdam" => run(StockOptimizers.InOneDType(op)),
             _ => op.op_name.Contains("Dataset") ? DatasetSizes.Around(op, run) : run(op),
         };

@@ -21,6 +21,7 @@ namespace GradGap.Keras
         /// <summary>For the getter of a layer's TrainableWeights.</summary>
         public static List<IVariableV1> Listed(ILayer layer, List<IVariableV1> weights)
         {
+            StockLoad.NoteLayer(layer, weights);
             if (weights.Count > 0 && !ThreadContext.Current.Part<Asker>().IsLibrary)
                 Entries.GetOrCreateValue(layer).IsSettled = true;
             return weights;

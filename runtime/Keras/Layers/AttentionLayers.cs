@@ -35,7 +35,6 @@ namespace GradGap.Keras
             var alike = Alike(this, given);
             var (query, value, key) = (alike[0], alike[1], alike[given.Length % 2 + 1]);
             var (queryMask, valueMask) = given.Length > 3 ? (Cast(given[^2], tf.@bool), Cast(given[^1], tf.@bool)) : (Masks.Of(given[0]), Masks.Of(given[1]));
-            _trainable_weights.ForEach(WeightFiles.KeepScalar);
             var scores = _calculate_scores(query, key);
             var causal = _args.causal
                 ? Run("Greater", Run("MatrixBandPart", Run("OnesLike", scores), tf.constant(-1), tf.constant(0)), Like(0, scores)) : null;

@@ -41,8 +41,7 @@ namespace GradGap.Keras
 
         public Conv2D(Conv2DConfig args) : base(Convolution.Checked(args, 2)) => _args = args;
 
-        // One overload of keras.layers.Conv2D used to leave the bias out, so a file from then has none.
-        public override List<IVariableV1> TrainableWeights => WeightFiles.WithoutNewBias(this, UnlistedLayers.Listed(this, base.TrainableWeights));
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
 
         public override void build(KerasShapesWrapper input_shape)
         {

@@ -13,23 +13,20 @@ using Stock = Tensorflow.Keras.Layers;
 namespace GradGap.Keras
 {
     /// <summary>Keeps the mask, has its regularizers, and takes any rank with unknown sizes.</summary>
-    internal sealed class Dense : Stock.Dense
+    internal sealed class Dense : Stock.Dense, IOnceBiased
     {
         readonly DenseArgs _args;
 
         public Dense(DenseArgs args) : base(args) => _args = args;
 
-        public override List<IVariableV1> TrainableWeights
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
+
+        public bool HasBias => _args.UseBias;
+
+        public IVariableV1 AddBias()
         {
-            get
-            {
-                if (!_args.UseBias && WeightFiles.HasOldBias(this, kernels: 1))
-                {
-                    add_weight("bias", _args.Units, DType, tf.zeros_initializer);
-                    _args.UseBias = true;
-                }
-                return UnlistedLayers.Listed(this, base.TrainableWeights);
-            }
+            _args.UseBias = true;
+            return add_weight("bias", _args.Units, DType, tf.zeros_initializer);
         }
 
         protected override Tensors Call(Tensors inputs, Tensors state = null, bool? training = null, IOptionalArgs optional_args = null)

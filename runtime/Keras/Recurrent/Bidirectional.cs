@@ -45,7 +45,7 @@ namespace GradGap.Keras
             StackLayers(_forward, _backward);
         }
 
-        public override List<IVariableV1> TrainableWeights => WeightFiles.IfSaved(this, UnlistedLayers.Listed(this, base.TrainableWeights));
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
 
         /// <summary>The binding's constructor would copy and change the real layers.</summary>
         static BidirectionalArgs Placeholders()

@@ -197,11 +197,6 @@ namespace GradGap.Keras
 
         public override IKerasConfig get_config() => new StackConfig { Cells = new JArray(Cells.Select(Configs.Of)) };
 
-        public override List<IVariableV1> TrainableWeights => WeightFiles.IfSaved(Owner, base.TrainableWeights);
-
-        /// <summary>The layer that runs it, and under whose name its weights are saved.</summary>
-        public ILayer Owner { get; set; }
-
         public Stepper Begin(bool training)
         {
             var steppers = Cells.Select(cell => Recurrence.Begin(cell, training)).ToArray();

@@ -19,11 +19,7 @@ namespace GradGap.Keras
 
     internal sealed class RNN : Stock.RNN, IRecurrent
     {
-        public RNN(Stock.IRnnCell cell, RnnConfig args) : base(cell, args)
-        {
-            if (cell is StackedRNNCells stack)
-                stack.Owner = this;
-        }
+        public RNN(Stock.IRnnCell cell, RnnConfig args) : base(cell, args) { }
 
         public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
 
@@ -65,7 +61,7 @@ namespace GradGap.Keras
         public Tensors Sweep(Tensors inputs, bool training) => Recurrence.Sweep(this, inputs, training);
     }
 
-    internal sealed class LSTM : Stock.LSTM, IRecurrent
+    internal sealed class LSTM : Stock.LSTM, IRecurrent, IOnceBiased
     {
         public LSTM(LSTMArgs args) : base(args)
         {
@@ -73,17 +69,16 @@ namespace GradGap.Keras
             Cell = new LSTMCell(Configs.ForCell<LSTMCellArgs>(args));
         }
 
-        public override List<IVariableV1> TrainableWeights
+        public override List<IVariableV1> TrainableWeights => UnlistedLayers.Listed(this, base.TrainableWeights);
+
+        public bool HasBias => Args.UseBias;
+
+        public IVariableV1 AddBias()
         {
-            get
-            {
-                if (!Args.UseBias && WeightFiles.HasOldBias(this, kernels: 2))
-                {
-                    _track_trackable((Tensorflow.Train.Trackable)((LSTMCell)Cell).AddBias(), "weight_2", overwrite: true);
-                    Args.UseBias = true;
-                }
-                return UnlistedLayers.Listed(this, base.TrainableWeights);
-            }
+            var added = ((LSTMCell)Cell).AddBias();
+            _track_trackable((Tensorflow.Train.Trackable)added, "weight_2", overwrite: true);
+            Args.UseBias = true;
+            return added;
         }
 
         public Stock.RNN Copy(string name, bool backwards) => new LSTM(Configs.Copy<LSTMArgs>(Args, name, backwards));

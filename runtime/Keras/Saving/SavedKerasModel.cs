@@ -4,10 +4,8 @@ using System.IO;
 using System.Linq;
 using Newtonsoft.Json.Linq;
 using Tensorflow;
-using Tensorflow.Checkpoint;
 using Tensorflow.Keras;
 using Tensorflow.Keras.Engine;
-using static GradGap.Keras.Op;
 using static Tensorflow.Binding;
 using static Tensorflow.KerasApi;
 
@@ -24,10 +22,10 @@ namespace GradGap.Keras
 
         public SavedKerasModel(string folder)
         {
-            var metadata = ThirdParty.Tensorflow.Python.Keras.Protobuf.SavedMetadata.Parser.ParseFrom(
-                File.ReadAllBytes(Path.Combine(folder, "keras_metadata.pb")));
-            _metadata = metadata.Nodes.ToDictionary(node => node.NodeId, node => (JObject)SavedLayers.Untupled(JObject.Parse(node.Metadata)));
-            (_folder, _objects) = (folder, Loader.parse_saved_model(folder).MetaGraphs[0].ObjectGraphDef);
+            _folder = folder;
+            _metadata = Parsed("keras_metadata.pb", bytes => ThirdParty.Tensorflow.Python.Keras.Protobuf.SavedMetadata.Parser.ParseFrom(bytes).Nodes
+                .ToDictionary(node => node.NodeId, node => (JObject)SavedLayers.Untupled(JObject.Parse(node.Metadata))));
+            _objects = Parsed("saved_model.pb", bytes => Tensorflow.SavedModel.Parser.ParseFrom(bytes).MetaGraphs.FirstOrDefault()?.ObjectGraphDef);
         }
 
         /// <summary>The class and configuration of every layer.</summary>
@@ -36,22 +34,31 @@ namespace GradGap.Keras
         /// <exception cref="NotSupportedException">Something in it is not what keras.layers can make.</exception>
         public IModel Load()
         {
+            using var weights = new SavedWeights(_folder);
             var model = _metadata.ContainsKey(0) ? Make(0) as IModel : null;
             if (model is null)
                 throw new NotSupportedException("it is not a functional or sequential model");
-            var checkpoint = new CheckpointReader(Path.Combine(_folder, "variables", "variables"));
-            var prefix = tf.constant(Path.Combine(_folder, "variables", "variables"));
-            Tensor Restored(string key) => With(
-                "RestoreV2", new[] { prefix, tf.constant(new[] { key }), tf.constant(new[] { "" }) }, "dtypes",
-                new[] { checkpoint.VariableToDataTypeMap[key] });
-            // Python saves this as a string, and the binding as bytes.
-            var graph = Restored("_CHECKPOINTABLE_OBJECT_GRAPH");
-            var keys = TrackableObjectGraph.Parser.ParseFrom(graph.dtype == tf.@string ? graph.StringBytes()[0] : graph.ToArray<byte>()).Nodes;
             foreach (var (layer, node) in _layers)
                 foreach (var (weight, saved) in Variables(layer, node))
-                    weight.assign(WeightFiles.Fitted(Restored(keys[saved].Attributes[0].CheckpointKey), weight), read_value: false);
+                    weights.Restore(weight, saved);
             return model;
         }
+
+        T Parsed<T>(string name, Func<byte[], T> parse) where T : class
+        {
+            try
+            {
+                return (File.ReadAllBytes(Path.Combine(_folder, name)) is { Length: > 0 } bytes ? parse(bytes) : null) ?? throw Damaged(name);
+            }
+            catch (Exception error) when (error is Google.Protobuf.InvalidProtocolBufferException or Newtonsoft.Json.JsonException)
+            {
+                throw Damaged(name, error);
+            }
+        }
+
+        Exception Damaged(string name, Exception cause = null) => new InvalidDataException($"{Path.Combine(_folder, name)} is truncated or damaged.", cause);
+
+        JObject Metadata(int node) => _metadata.TryGetValue(node, out var saved) ? saved : throw Damaged("keras_metadata.pb");
 
         /// <summary>Each weight of a layer with its node in the file. Where Python keeps them in inner layers, they are in our order.</summary>
         IEnumerable<(IVariableV1, int)> Variables(Layer layer, int node)
@@ -72,7 +79,7 @@ namespace GradGap.Keras
 
         ILayer Make(int node)
         {
-            var (saved, kind) = (_metadata[node], (string)_metadata[node]["class_name"]);
+            var (saved, kind) = (Metadata(node), (string)Metadata(node)["class_name"]);
             if (saved["config"] is not JObject config)
                 throw new NotSupportedException($"the file has no configuration for a {kind}");
             if (kind is not ("Functional" or "Sequential" or "Model"))
@@ -85,7 +92,7 @@ namespace GradGap.Keras
             if ((bool?)saved["trainable"] == false)
                 throw new NotSupportedException($"the model {saved["name"]} is frozen as a whole");
             var children = _objects.Nodes[node].Children
-                .Where(child => child.LocalName.StartsWith("layer-") && (string)_metadata[child.NodeId]["class_name"] != "InputLayer")
+                .Where(child => child.LocalName.StartsWith("layer-") && (string)Metadata(child.NodeId)["class_name"] != "InputLayer")
                 .Select(child => child.NodeId).Distinct().ToArray();
             var layers = children.Select(child => _made.TryGetValue(child, out var shared) ? shared : _made[child] = Make(child)).ToArray();
             return kind == "Sequential" ? Chain(saved, layers) : Network(config, layers.ToDictionary(layer => layer.Name));
@@ -94,7 +101,7 @@ namespace GradGap.Keras
         static Tensors Input(JToken shape, JToken dtype, string name) => keras.Input(
             batch_input_shape: shape.Select(size => (long?)size ?? -1).ToArray(), dtype: dtype?.ToObject<TF_DataType>() ?? tf.float32, name: name);
 
-        static ILayer Chain(JObject saved, ILayer[] layers)
+        public static ILayer Chain(JObject saved, ILayer[] layers)
         {
             var first = saved["config"]["layers"].FirstOrDefault()?["config"];
             if ((first?["batch_input_shape"] ?? saved["build_input_shape"]) is not JArray shape)
