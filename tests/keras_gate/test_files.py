@@ -1,5 +1,9 @@
 """Files of weights, files from before Training.Repair(), and Python's. The gate saves its own cases."""
 
+import json
+import tarfile
+from pathlib import Path
+
 import keras
 import pytest
 from keras import layers
@@ -91,3 +95,17 @@ def test_a_model_that_cannot_come_back_corrected_is_refused(repaired, tmp_path):
     )
     error = repaired("Files.Load", "", tmp_path)
     assert "with a corrected SimpleRNN: SimpleRNN has no option kernel_constraint" in error
+
+
+@pytest.mark.parametrize("suffix", [".h5", ""])
+def test_what_a_release_saved_still_loads(repaired, request, tmp_path, suffix):
+    """The archive has what Files.Save wrote and answered with the libraries of that commit."""
+    if suffix:
+        request.getfixturevalue("h5")
+    with tarfile.open(Path(__file__).with_name("saved_by_cbdabaf.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    states = json.loads((tmp_path / "states.json").read_text())
+    for name in ("plain", "bidirectional", "stacked", "attention", "heads", "adapted"):
+        warnings, output, weights = load(repaired, name, tmp_path / (name + suffix))
+        assert (warnings, weights) == ("", states[name + suffix][1])
+        assert_close(output, states[name + suffix][0], TOLERANCE)

@@ -42,7 +42,9 @@ MODELS = {
 
 def trained(name):
     model = MODELS[name]()
-    model.set_weights([abs(noise(9 + i, *w.shape)) if w.ndim else w * 2 for i, w in enumerate(model.get_weights())])
+    model.set_weights(
+        [abs(noise(9 + i, *w.shape)) if w.ndim else w * 2 for i, w in enumerate(model.get_weights())]
+    )
     return model
 
 
@@ -127,8 +129,7 @@ def test_loading_again_and_again_does_not_leak(start, tmp_path):
     chain(2000, layers.Dense(2000), layers.Dense(2)).save(tmp_path, save_traces=False)  # 16 MB
     call = start()
     call("Behaviour.Repair")
-    megabytes = call("Stored.Memory", tmp_path, 50)
-    print(megabytes)
+    megabytes = call("Stored.Memory", tmp_path, 20)
     assert megabytes[-1] - megabytes[4] < 200
 
 

@@ -40,7 +40,9 @@ def case(request, repaired, steps, modules):
     """The writer, and a path at which it finds an old save with the user's own files."""
     if request.param == "weights":
         request.getfixturevalue("h5")
-    first, writer = {"same graph": modules[:1] * 2, "other graph": modules}.get(request.param, [request.param] * 2)
+    first, writer = {"same graph": modules[:1] * 2, "other graph": modules}.get(
+        request.param, [request.param] * 2
+    )
     path = steps.root / "case" / "saved"
     shutil.rmtree(path.parent, ignore_errors=True)
     assert repaired("Stored.Write", first, path, OLD) == "saved"
@@ -99,7 +101,9 @@ def test_all_that_is_written_is_flushed(stepped, steps, case):
     writer, path = case
     before = {each.stat().st_ino for each in path.parent.rglob("*")}
     calls = steps.calls(lambda: stepped("Stored.Write", writer, path, NEW))
-    written = {each.name for each in path.parent.rglob("*") if each.is_file() and each.stat().st_ino not in before}
+    written = {
+        each.name for each in path.parent.rglob("*") if each.is_file() and each.stat().st_ino not in before
+    }
     flushed = {os.path.basename(name) for call, name in calls if call == "fsync" and ".gradgap-new" in name}
     assert written and written <= flushed
 

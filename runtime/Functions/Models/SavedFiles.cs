@@ -84,7 +84,7 @@ namespace GradGap
                 if (isThisModel && changed.All(Holds))
                 {
                     // The folder itself stays, as it may be a mount point or where a shell is.
-                    SafeWrite.ReplaceFolder(Path.Combine(folder, Weights), staged => Checkpoint.Write(Path.Combine(staged, Weights), tensors),
+                    SafeWrite.ReplaceFolder(Path.Combine(folder, Weights), staged => Bundle.Write(Path.Combine(staged, Weights), tensors),
                         WeightsIn(folder).Select(Path.GetFileName).ToArray());
                     File.Delete(Path.Combine(folder, Fingerprint));
                     return;

@@ -18,7 +18,7 @@ namespace GradGap.Keras
 
         public SavedWeights(string folder)
         {
-            _tensors = GradGap.Checkpoint.Read(_prefix = SavedFiles.CheckpointIn(folder));
+            _tensors = Bundle.Read(_prefix = SavedFiles.CheckpointIn(folder));
             var graph = Named(GraphKey);
             // Python saves this as a string, and the binding as bytes.
             _keys = TrackableObjectGraph.Parser.ParseFrom(graph.dtype == tf.@string ? graph.StringBytes()[0] : graph.ToArray<byte>());

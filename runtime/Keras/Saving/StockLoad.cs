@@ -119,7 +119,7 @@ namespace GradGap.Keras
                 yield return (_asked[place] = name, marker);
             Reset();
             throw new InvalidDataException(
-                $"load_weights cannot load {file.Path} into a model that was made before Training.Repair(). Use GradGap.Keras.Models.load_weights.");
+                $"load_weights cannot load {file.Path} into this model, as when it was made before Training.Repair(). Use GradGap.Keras.Models.load_weights.");
         }
 
         void Reset()
