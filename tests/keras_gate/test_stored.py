@@ -138,3 +138,12 @@ def test_an_earlier_load_can_still_be_built_on(repaired, tmp_path):
     model.save(tmp_path, save_traces=False)
     expected = keras.activations.tanh(model.layers[0](X)) + model(X)
     assert_close(repaired("Stored.Joined", tmp_path), expected.numpy(), TOLERANCE)
+
+
+def test_the_bindings_loader_takes_such_a_name_too(repaired, tmp_path):
+    model = around(layers.Dense(2))
+    model.trainable = False  # which only that loader takes
+    model.save(tmp_path / "plain")
+    answer = repaired("Stored.Predict", tmp_path / "plain")
+    assert_close(answer, model(X).numpy(), TOLERANCE)
+    assert repaired("Stored.Predict", (tmp_path / "plain").rename(tmp_path / "m [v2]")) == answer
