@@ -12,6 +12,8 @@ namespace GradGap
     /// <summary>Reads and writes all the tensors of a TensorFlow checkpoint.</summary>
     internal static class Bundle
     {
+        public const string GraphKey = "_CHECKPOINTABLE_OBJECT_GRAPH";
+
         const int FooterLength = 48;
         const ulong Magic = 0xdb4775248b80fb57;
 
@@ -25,8 +27,7 @@ namespace GradGap
             {
                 entries = Entries(File.ReadAllBytes(index));
             }
-            catch (Exception error)
-                when (error is InvalidProtocolBufferException or InvalidDataException or ArgumentException or IndexOutOfRangeException or OverflowException)
+            catch (Exception error) when (IsDamage(error))
             {
                 throw new InvalidDataException($"{index} is truncated or damaged.", error);
             }
@@ -47,9 +48,25 @@ namespace GradGap
             }
             catch (TensorflowException error)
             {
-                throw new InvalidDataException($"{string.Join(" or ", files)} is truncated or damaged: {error.Message}", error);
+                throw new InvalidDataException($"{string.Join(" or ", files.Append(index))} is truncated or damaged: {error.Message}", error);
             }
         }
+
+        /// <summary>How many data files the index refers to; 0 if it is missing or damaged.</summary>
+        public static long Shards(string prefix)
+        {
+            try
+            {
+                return File.Exists(prefix + ".index") && Entries(File.ReadAllBytes(prefix + ".index")).TryGetValue("", out var header) ? header.Number(1) : 0;
+            }
+            catch (Exception error) when (IsDamage(error))
+            {
+                return 0;
+            }
+        }
+
+        static bool IsDamage(Exception error)
+            => error is InvalidProtocolBufferException or InvalidDataException or ArgumentException or IndexOutOfRangeException or OverflowException;
 
         public static void Write(string prefix, Dictionary<string, Tensor> tensors)
         {

@@ -13,8 +13,6 @@ namespace GradGap
     /// <summary>The objects of a SavedModel, brought to life: variables, constants, assets, tables and functions. Object 0 is the root.</summary>
     internal sealed class SavedObjects
     {
-        const string ObjectGraphKey = "_CHECKPOINTABLE_OBJECT_GRAPH";
-
         static long _loads;
 
         readonly SavedFiles _files;
@@ -57,6 +55,12 @@ namespace GradGap
             => parent is int id ? Graph.Nodes[id].Children.FirstOrDefault(child => child.LocalName == name)?.NodeId : null;
 
         public ResourceVariable Variable(int id) => _variables.TryGetValue(id, out var variable) ? variable : null;
+
+        /// <summary>Null for any object but a table whose contents are saved.</summary>
+        public (Tensor Handle, TF_DataType Keys, TF_DataType Values)? MutableTable(int id)
+            => _keys.TryGetValue(id, out var key) && _stored.TryGetValue(key + "-keys", out var keys)
+                ? (TensorOf(id), keys.dtype, _stored[key + "-values"].dtype)
+                : null;
 
         /// <summary>The traces of a function, of either kind. Any other object has none.</summary>
         public string[] Traces(int? id) => id is not int index ? new string[0]
@@ -126,7 +130,7 @@ namespace GradGap
         /// <summary>The checkpoint has a graph of objects too. The two are walked side by side, by the children's names.</summary>
         void MatchCheckpoint()
         {
-            if (!_stored.TryGetValue(ObjectGraphKey, out var text))
+            if (!_stored.TryGetValue(Bundle.GraphKey, out var text))
                 throw new InvalidDataException($"The checkpoint in {_files.Folder} does not say which variable is which.");
             var saved = TrackableObjectGraph.Parser.ParseFrom(
                 ConstantTensors.BytesOf(Execute("DecodeRaw", new object[] { text }, "out_type", TF_UINT8)[0])).Nodes;

@@ -48,6 +48,8 @@ namespace GradGap
                 .SelectMany(trace => _objects.Call(trace, new Tensor[0])).ToArray()
             : new Tensor[0];
 
+        internal SavedObjects Objects => _objects;
+
         /// <summary>Loads a model, and initialises its tables. The first load calls <c>Gradients.Repair()</c>.</summary>
         /// <exception cref="System.IO.IOException">The folder, or a file in it, is missing.</exception>
         /// <exception cref="System.IO.InvalidDataException">A file is truncated or damaged.</exception>

@@ -10,7 +10,6 @@ namespace GradGap.Keras
     /// <summary>Mends the ops of the binding's own optimizers, which `new` and compile("rmsprop", ...) make.</summary>
     internal sealed class StockOptimizers
     {
-        static readonly ConditionalWeakTable<Tensor, IVariableV1> WiderSlots = new();
         static readonly ConditionalWeakTable<Tensor, object> DTypes = new();
 
         Tensor _square, _root;
@@ -53,13 +52,10 @@ namespace GradGap.Keras
             for (var i = 1; i < op.args.Length && dtype != tf.float32; i++)
                 if (op.args[i] is Tensor operand)
                     op.args[i] = operand.dtype != TF_DataType.TF_RESOURCE ? Cast(operand, dtype)
-                        : DTypeOf(operand) is { } own && own != dtype ? WiderSlots.GetValue(operand, slot => StandIn(slot, own, dtype)).Handle
+                        : DTypeOf(operand) is { } own && own != dtype ? OptimizerState.Wider(operand, own, dtype).Handle
                         : operand;
             return op;
         }
-
-        static IVariableV1 StandIn(Tensor slot, TF_DataType own, TF_DataType dtype)
-            => tf.Variable(Cast(With("ReadVariableOp", new[] { slot }, "dtype", own), dtype), trainable: false);
 
         static TF_DataType? DTypeOf(object handle) => handle is Tensor tensor && DTypes.TryGetValue(tensor, out var dtype) ? (TF_DataType)dtype : null;
     }

@@ -29,7 +29,7 @@ namespace GradGap.Keras
     }
 
     /// <summary>Learns a vocabulary, and turns texts into numbers. The binding's layer returns its input.</summary>
-    internal sealed class TextVectorization : Stock.TextVectorization
+    internal sealed class TextVectorization : Stock.TextVectorization, IHasVocabulary
     {
         const string Punctuation = @"[!-/:-@\[-`{-~]", Unknown = "[UNK]";
 
@@ -49,6 +49,12 @@ namespace GradGap.Keras
                 throw new ValueError($"max_tokens must be above 1, not {args.MaxTokens}.");
             if (args.Length is { } length && (length < 1 || !IsSequence))
                 throw new ValueError($"output_sequence_length is {length}. It must be above 0, and goes only with the output_mode int.");
+        }
+
+        string[] IHasVocabulary.Vocabulary
+        {
+            get => _args.Vocabulary;
+            set => _args.Vocabulary = value;
         }
 
         bool IsSequence => _args.OutputMode == "int";

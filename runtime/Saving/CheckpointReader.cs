@@ -1,0 +1,144 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using Google.Protobuf;
+using Tensorflow;
+using static Tensorflow.Binding;
+using Saved = Tensorflow.TrackableObjectGraph.Types.TrackableObject;
+
+namespace GradGap
+{
+    /// <summary>Walks a checkpoint's graph beside the program's objects, and assigns only once everything has been read and fits.</summary>
+    internal sealed class CheckpointReader
+    {
+        // What Python's Keras keeps in a model besides its weights.
+        static readonly string[] BesideWeights = { "optimizer", "keras_api", "_lookup_layer" };
+
+        readonly string _prefix;
+        readonly Dictionary<string, Tensor> _tensors;
+        readonly Dictionary<Tracked, int> _matches = new();
+        readonly List<Action> _assignments = new();
+        readonly HashSet<int> _taken = new();
+        IList<Saved> _saved;
+
+        CheckpointReader(string prefix) => (_prefix, _tensors) = (prefix, Bundle.Read(prefix));
+
+        public static void Read(Tracked root, string prefix)
+        {
+            var reader = new CheckpointReader(prefix);
+            try
+            {
+                reader.Plan(root);
+                reader._assignments.ForEach(assign => assign());
+            }
+            finally
+            {
+                // The variables have taken over the memory, and would copy it at their next update.
+                foreach (var tensor in reader._tensors.Values)
+                    NativeMemory.Free(tensor);
+            }
+        }
+
+        void Plan(Tracked root)
+        {
+            _saved = Graph();
+            Match(root);
+            var all = root.All();
+            foreach (var (path, node) in all.Where(each => each.Node.Optimizer is not null))
+                if (_matches.TryGetValue(node, out var id) && _saved[id].Children.Any(child => child.LocalName == "_iterations"))
+                    throw Misfit($"its {path} is one of Keras's newer optimizers. Leave it out, or use tf.keras.optimizers.legacy in Python");
+            foreach (var (path, node) in all.Where(each => each.Node.Value is not null))
+                if (_matches.TryGetValue(node, out var id))
+                    Take(path, node.Value, id);
+                else if (!node.Value.IsOptional)
+                    throw Misfit($"it has no value for {path}");
+            var variables = all.Where(each => each.Node.Value is StoredVariable)
+                .Select(each => (each.Path, Id: _matches[each.Node], ((StoredVariable)each.Node.Value).Variable)).ToArray();
+            var seen = new HashSet<int>();
+            foreach (var (path, node) in all)
+                if (!node.TakesPart && _matches.TryGetValue(node, out var id))
+                    RequireTaken(path, id, seen);
+            foreach (var (path, node) in all.Where(each => each.Node.Optimizer is not null))
+                TakeSlots(path, node.Optimizer, _saved[_matches[node]].SlotVariables.ToLookup(slot => slot.OriginalVariableNodeId), variables);
+        }
+
+        IList<Saved> Graph()
+        {
+            if (!_tensors.TryGetValue(Bundle.GraphKey, out var text) || text.dtype != tf.@string)
+                throw Misfit("it has names and no objects, as TensorFlow 1 wrote them");
+            try
+            {
+                var nodes = TrackableObjectGraph.Parser.ParseFrom(
+                    ConstantTensors.BytesOf(Stored.Execute("DecodeRaw", new object[] { text }, "out_type", TF_DataType.TF_UINT8)[0])).Nodes;
+                var ids = nodes.SelectMany(node => node.Children.Select(child => child.NodeId).Concat(node.SlotVariables.Select(slot => slot.SlotVariableNodeId)));
+                return ids.Append(0).All(id => id >= 0 && id < nodes.Count) ? nodes : throw Misfit("its graph of objects is damaged");
+            }
+            catch (InvalidProtocolBufferException)
+            {
+                throw Misfit("its graph of objects is damaged");
+            }
+        }
+
+        void Match(Tracked root)
+        {
+            _matches[root] = 0;
+            for (var pending = new Queue<Tracked>(new[] { root }); pending.Count > 0;)
+            {
+                var node = pending.Dequeue();
+                var theirs = _saved[_matches[node]].Children.ToLookup(child => child.LocalName, child => child.NodeId);
+                foreach (var (name, child) in node.Children.Where(child => theirs.Contains(child.Name) && !_matches.ContainsKey(child.Node)))
+                {
+                    _matches[child] = theirs[name].First();
+                    pending.Enqueue(child);
+                }
+            }
+        }
+
+        void Take(string path, Stored value, int id)
+        {
+            var key = _saved[id].Attributes.FirstOrDefault(each => each.Name == value.Attribute)?.CheckpointKey;
+            var saved = Array.ConvertAll(value.Suffixes, suffix => key is not null && _tensors.TryGetValue(key + suffix, out var tensor)
+                ? tensor
+                : throw Misfit($"it has no value for {path}"));
+            if (value.Misfit(saved) is { } own)
+                throw Misfit($"{path} is {own}, and was saved as {string.Join(" and ", saved.Select(each => Stored.Describe(each.DType(), Shapes.ActualDims(each))))}");
+            _taken.Add(id);
+            _assignments.Add(() => value.Assign(saved));
+        }
+
+        /// <summary>A model that takes only some of its saved weights is another model.</summary>
+        void RequireTaken(string path, int id, HashSet<int> seen)
+        {
+            if (!seen.Add(id))
+                return;
+            if (!_taken.Contains(id) && _saved[id].Attributes.Any(each => each.Name is "VARIABLE_VALUE" or "table"))
+                throw Misfit($"nothing takes its {path}");
+            foreach (var child in _saved[id].Children.Where(child => !BesideWeights.Contains(child.LocalName)))
+                RequireTaken($"{path}/{child.LocalName}", child.NodeId, seen);
+        }
+
+        void TakeSlots(
+            string path, OptimizerState optimizer, ILookup<int, Saved.Types.SlotVariableReference> saved, (string Path, int Id, IVariableV1 Variable)[] variables)
+        {
+            optimizer.Prepare(variables.Where(each => saved.Contains(each.Id)).Select(each => each.Variable).ToArray());
+            foreach (var (owner, id, variable) in variables)
+            {
+                var slots = optimizer.SlotsOf(variable).ToArray();
+                var (ours, theirs) = (Listed(slots.Select(each => each.Name)), Listed(saved[id].Select(each => each.SlotName)));
+                if (saved.Contains(id) && ours != theirs)
+                    throw Misfit($"{path} keeps the slots ({ours}) for {owner}, and was saved with ({theirs})");
+                foreach (var (name, slot) in slots)
+                    if (saved.Contains(id))
+                        Take($"the slot {name} of {owner}", new StoredVariable(slot), saved[id].First(each => each.SlotName == name).SlotVariableNodeId);
+                    else
+                        // The variable had not been trained yet.
+                        _assignments.Add(() => slot.assign(ConstantTensors.ZerosLike(slot.AsTensor()), read_value: false));
+            }
+        }
+
+        static string Listed(IEnumerable<string> names) => string.Join(", ", names.OrderBy(name => name, StringComparer.Ordinal));
+
+        Exception Misfit(string cause) => new InvalidDataException($"The checkpoint {_prefix} does not fit, so nothing was changed: {cause}.");
+    }
+}

@@ -1,0 +1,22 @@
+from pathlib import Path
+
+import pytest
+
+from tests.keras_gate import hosting
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="session")
+def start(toolchain):
+    files = [HERE.parent / "keras_gate" / "Kit.cs", *sorted(HERE.glob("*.cs"))]
+    program = hosting.build(toolchain, {path.name: path.read_text("utf-8") for path in files})
+    with hosting.processes(toolchain, program) as start:
+        yield start
+
+
+@pytest.fixture(scope="session")
+def call(start):
+    call = start()
+    assert call("Resuming.Repair") is None
+    return call
