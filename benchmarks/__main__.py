@@ -15,6 +15,7 @@ BENCHMARKS = {
     "register": "startup:measure",
     "training": "training:measure",
     "recompute": "recompute:measure",
+    "checkpoint": "checkpoint:measure",
     "steps": "steps.compare:measure_steps",
     "memory": "steps.compare:measure_memory",
     "tracing": "steps.compare:measure_tracing",

@@ -39,6 +39,7 @@ namespace GradGap.Benchmarks
                         "time" => op.Seconds(IsBuiltIn(), Count()),
                         "train" => (training ??= new Training()).Run(Count()),
                         "chain" => Chain.Differentiate(request.GetProperty("recomputes").GetBoolean()),
+                        "write" or "read" => Saving.Measure(request),
                         var other => throw new ArgumentException($"There is no request {other}."),
                     });
                 }

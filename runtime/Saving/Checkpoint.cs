@@ -59,7 +59,7 @@ namespace GradGap
         /// <exception cref="FileNotFoundException">One of the files is missing.</exception>
         /// <exception cref="InvalidDataException">A file is damaged, or was written for other objects.</exception>
         /// <exception cref="InvalidOperationException">A model is not built.</exception>
-        public void read(string save_path) => CheckpointReader.Read(Root(save_path, hasCounter: true), Path.GetFullPath(save_path));
+        public void read(string save_path) => Restoration.Read(Root(save_path, hasCounter: true), Path.GetFullPath(save_path));
 
         /// <summary>The same as <see cref="read"/>.</summary>
         public void restore(string save_path) => read(save_path);

@@ -77,7 +77,7 @@ namespace GradGap
         public override void Assign(Tensor[] saved)
         {
             var (one, bytes) = (Array.CreateInstance(_box.Value.GetType(), 1), ConstantTensors.BytesOf(saved[0]));
-            Buffer.BlockCopy(bytes, 0, one, 0, bytes.Length);
+            System.Buffer.BlockCopy(bytes, 0, one, 0, bytes.Length);
             _box.Value = one.GetValue(0);
         }
     }

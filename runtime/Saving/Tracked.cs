@@ -125,7 +125,8 @@ namespace GradGap
             var isNetwork = Types(layer).Any(type => !type.IsProgram() && type.Name == "Functional");
             void AddListed()
             {
-                var inner = (layer.Layers ?? new List<ILayer>()).Select(each => Of(each, path)).Where(each => !each.IsEmpty && listed.Add(each));
+                var inner = (layer.Layers ?? new List<ILayer>()).Where(each => each is not null).Select(each => Of(each, path))
+                    .Where(each => !each.IsEmpty && listed.Add(each));
                 foreach (var (each, i) in inner.Select((each, i) => (each, i)))
                     found.Add($"layer_with_weights-{i}", each);
             }

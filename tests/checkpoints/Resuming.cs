@@ -29,7 +29,7 @@ static class Resuming
             => rest.Aggregate(first.Apply(inputs), (x, layer) => layer.Apply(x));
     }
 
-    public static void Repair() => GradGap.Keras.Training.Repair();
+    public static void Repair() => GradGap.Training.Repair();
 
     static ILayer Make(string kind)
     {
@@ -82,7 +82,7 @@ static class Resuming
 
     static float[] Losses(Func<Tensor, Tensor> step) => Enumerable.Range(0, 4).Select(_ => (float)step(tf.constant(X))).ToArray();
 
-    /// <summary>The losses after a save: going on, in new objects, and going back. Then the first losses, and those after going back to the start.</summary>
+    /// <summary>The losses after a save: going on, in new objects twice, and going back. Then the first losses, and those after going back to the start.</summary>
     public static object Run(string kind, string optimizerKind, bool compiled, string prefix)
     {
         (Checkpoint, Func<Tensor, Tensor>) New()
@@ -116,16 +116,23 @@ static class Resuming
         }
         var (checkpoint, step) = New();
         checkpoint.write(prefix + "-start");
+        if (compiled)
+        {
+            Go(step);
+            checkpoint.read(prefix + "-start");
+        }
         var first = Go(step);
         checkpoint.write(prefix);
         var onward = Go(step);
         var (second, secondStep) = New();
         second.read(prefix);
         var resumed = Go(secondStep);
+        second.read(prefix);
+        var warm = Go(secondStep);
         checkpoint.read(prefix);
         var back = Go(step);
         checkpoint.read(prefix + "-start");
-        return new[] { onward, resumed, back, first, Go(step) };
+        return new[] { onward, resumed, warm, back, first, Go(step) };
     }
 
     /// <summary>Reads one checkpoint into a new model, and writes another. Returns the model's outputs.</summary>
@@ -177,7 +184,7 @@ static class Resuming
     public static object Plain(string from, string module, string to)
     {
         var (epoch, best, list) = (new StrongBox<int>(), new StrongBox<double>(), new[] { tf.Variable(0f), tf.Variable(np.array(0L, 0L)) });
-        var table = GradGap.Ops.AnonymousMutableHashTable(tf.@string, tf.int64);
+        var table = GradGap.Hooks.Run("AnonymousMutableHashTable", new object[0], "key_dtype", tf.@string, "value_dtype", tf.int64)[0];
         var loaded = GradGap.TrainableModel.load(module);
         var items = new (string, object)[]
         {
@@ -186,7 +193,7 @@ static class Resuming
         };
         new Checkpoint(items).read(from);
         new Checkpoint(items).write(to);
-        var (adapted, fresh) = (keras.preprocessing.TextVectorization(), keras.preprocessing.TextVectorization());
+        var (adapted, fresh) = (GradGap.Keras.Layers.TextVectorization(), GradGap.Keras.Layers.TextVectorization());
         adapted.adapt(tf.constant(new[] { "b ü ü" }));
         new Checkpoint(("words", fresh)).read(new Checkpoint(("words", adapted)).write(to + "-words"));
         return (epoch.Value, best.Value, list[1].AsTensor(), loaded.call(tf.constant("k"))[0], fresh.Apply(tf.constant(new[] { "ü b c" }))[0]);

@@ -53,11 +53,13 @@ def built(kind, seed=0):
     return model
 
 
-def assert_resumes(answer):
+def assert_resumes(answer, compiled=False):
     assert not isinstance(answer, str), answer
-    onward, resumed, back, first, again = answer
+    onward, resumed, warm, back, first, again = answer
     assert len(set(first + onward)) == 8, "the model must be training"
-    assert resumed == onward and back == onward and again == first
+    # A step that is not compiled yet runs eagerly, which rounds differently from its optimised graph.
+    assert_close(resumed, onward, 1e-6 if compiled else 0)
+    assert warm == onward and back == onward and again == first
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,7 @@ def assert_resumes(answer):
     ],
 )
 def test_resuming_is_exact(call, tmp_path, kind, optimizer, compiled):
-    assert_resumes(call("Resuming.Run", kind, optimizer, compiled, tmp_path / "ckpt"))
+    assert_resumes(call("Resuming.Run", kind, optimizer, compiled, tmp_path / "ckpt"), compiled)
 
 
 def test_the_stock_layers_resume(start, tmp_path):
@@ -147,7 +149,11 @@ def saved(call, tmp_path_factory):
 @pytest.mark.parametrize(
     ("kind", "optimizer", "cause"),
     [
-        ("wider", "adam", "kernel is float32 of the shape (4, 9), and was saved as float32 of the shape (4, 2)"),
+        (
+            "wider",
+            "adam",
+            "kernel is float32 of the shape (4, 9), and was saved as float32 of the shape (4, 2)",
+        ),
         ("shorter", "adam", "nothing takes its model/layer_with_weights-2/kernel"),
         ("unbuilt", "adam", "model has no weights yet"),
         ("dense", "nesterov", "no value for optimizer/momentum"),

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import runpy
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import tensorflow as tf
 from tests.functions.zoo import SIZES, transformer
 from tests.library import projects
 from tests.models.agreement import TOLERANCE
+from tests.writers.steps import stepping
 
 SCRIPT = projects.ROOT / "examples" / "FineTune" / "export.py"
 
@@ -53,32 +55,55 @@ def exported(real_binding, tmp_path):
     return binding, tmp_path / "encoder", script["Encoder"](name)
 
 
-def test_fine_tuning_follows_python(dotnet, exported, feed, tmp_path):
+def losses_in(done):
+    found = re.findall(r"^step (\d+) loss (\S+)$", done.stdout, re.MULTILINE)
+    return {int(step): float(loss) for step, loss in found}
+
+
+def killed_and_resumed(dotnet, program, folder):
+    """The losses of a run that is killed in its third save, those of the next, and the exported model."""
+
+    def kill(pid, _, path):
+        if "ckpt-3.data" in path:
+            os.kill(pid, signal.SIGKILL)
+
+    with stepping() as steps:
+        arguments = (dotnet, program, str(folder), str(steps.root))
+        with pytest.MonkeyPatch.context() as patch:
+            for name, value in steps.env.items():
+                patch.setenv(name, value)
+            killed = steps.run(lambda: projects.run(*arguments), kill)
+        resumed = projects.run(*arguments)
+        assert (killed.returncode, resumed.returncode) == (-signal.SIGKILL, 0), killed.stderr + resumed.stderr
+        return losses_in(killed), losses_in(resumed), tf.saved_model.load(str(steps.root / "model"))
+
+
+def test_fine_tuning_follows_python(dotnet, exported, feed):
     binding, folder, encoder = exported
     projects.copy_library(Path.cwd() / "output_cs" / "GradGap")
     examples = projects.copy(projects.ROOT / "examples", Path.cwd() / "examples")
     program = projects.build(dotnet, examples / "FineTune", f"-p:TensorFlowNetDir={binding.dll.parent}")
-    done = projects.run(dotnet, program, str(folder), str(tmp_path / "tuned"))
-    assert done.returncode == 0, done.stderr
+    before, after, tuned = killed_and_resumed(dotnet, program, folder)
+    assert (list(before), list(after)) == (list(range(6)), list(range(4, 10)))
+    # Step 5 depends on the momentum too.
+    assert (after[4], after[5]) == (before[4], before[5])
 
     inputs = {key: tf.constant(rows) for key, rows in json.loads((folder / "pairs.json").read_text()).items()}
     scores = inputs.pop("scores")
-
-    def loss_of(model):
-        first, second = tf.split(model(inputs, training=False), 2)
-        return tf.reduce_mean(tf.square(tf.reduce_sum(first * second, 1) - scores))
-
+    head = tf.Variable(tf.eye(encoder(inputs).shape[1]))
+    weights, optimizer = [*encoder.trainable_variables, head], tf.keras.optimizers.legacy.SGD(0.003, 0.5)
     expected = []
     for _ in range(10):
         with tf.GradientTape() as tape:
-            expected.append(loss_of(encoder))
-        weights = encoder.trainable_variables
-        for weight, gradient in zip(weights, tape.gradient(expected[-1], weights), strict=True):
-            if gradient is not None:
-                weight.assign_sub(tf.convert_to_tensor(gradient) * 0.005)
-    losses = [float(loss) for loss in re.findall(r"^step \d+ loss (\S+)$", done.stdout, re.MULTILINE)]
-    print(f"ours {losses}\nPython's {list(map(float, expected))}")
+            first, second = tf.split(encoder(inputs, training=False) @ head, 2)
+            loss = tf.reduce_mean(tf.square(tf.reduce_sum(first * second, 1) - scores))
+        pairs = zip(tape.gradient(loss, weights), weights, strict=True)
+        optimizer.apply_gradients((tf.convert_to_tensor(g), w) for g, w in pairs if g is not None)
+        expected.append(float(loss))
+    losses = list((before | after).values())
+    print(f"ours {losses}\nPython's {expected}")
     assert expected[-1] < expected[0] * 0.9, "a flat curve would match without any gradient"
-    assert losses == pytest.approx(list(map(float, expected)), rel=TOLERANCE)
-    tuned = tf.saved_model.load(str(tmp_path / "tuned"))
-    assert float(loss_of(tuned)) == pytest.approx(float(loss_of(encoder)), rel=TOLERANCE)
+    assert losses == pytest.approx(expected, rel=TOLERANCE)
+    fewer = {key: rows[:3, :5] for key, rows in inputs.items()}
+    served = tuned.signatures["serving_default"](**fewer)["output_0"]
+    assert served.numpy() == pytest.approx((encoder(fewer) @ head).numpy(), abs=TOLERANCE)

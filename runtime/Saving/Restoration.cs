@@ -10,7 +10,7 @@ using Saved = Tensorflow.TrackableObjectGraph.Types.TrackableObject;
 namespace GradGap
 {
     /// <summary>Walks a checkpoint's graph beside the program's objects, and assigns only once everything has been read and fits.</summary>
-    internal sealed class CheckpointReader
+    internal sealed class Restoration
     {
         // What Python's Keras keeps in a model besides its weights.
         static readonly string[] BesideWeights = { "optimizer", "keras_api", "_lookup_layer" };
@@ -22,11 +22,11 @@ namespace GradGap
         readonly HashSet<int> _taken = new();
         IList<Saved> _saved;
 
-        CheckpointReader(string prefix) => (_prefix, _tensors) = (prefix, Bundle.Read(prefix));
+        Restoration(string prefix) => (_prefix, _tensors) = (prefix, Bundle.Read(prefix));
 
         public static void Read(Tracked root, string prefix)
         {
-            var reader = new CheckpointReader(prefix);
+            var reader = new Restoration(prefix);
             try
             {
                 reader.Plan(root);
