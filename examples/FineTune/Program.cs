@@ -8,6 +8,7 @@ using System.Linq;
 using System.Runtime.CompilerServices;
 using System.Text.Json;
 using Tensorflow;
+using Tensorflow.Framework.Models;
 using static Tensorflow.Binding;
 
 var encoder = GradGap.TrainableModel.load(args[0]);
@@ -26,7 +27,7 @@ Tensor Encode(Tensor ids, Tensor mask)
 var (ids, mask) = (Rows("input_ids"), Rows("attention_mask"));
 var scores = tf.constant(pairs.GetProperty("scores").Deserialize<float[]>());
 
-var head = tf.Variable(tf.linalg.eye((int)Encode(ids, mask).shape[1]), name: "head");
+var head = tf.Variable(tf.linalg.eye((int)Encode(ids, mask).shape[1], dtype: tf.float32), name: "head");
 Tensor Embed(Tensor ids, Tensor mask) => tf.matmul(Encode(ids, mask), head.AsTensor());
 
 var weights = encoder.trainable_variables.Append(head).ToArray();

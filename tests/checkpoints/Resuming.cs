@@ -83,7 +83,7 @@ static class Resuming
     static float[] Losses(Func<Tensor, Tensor> step) => Enumerable.Range(0, 4).Select(_ => (float)step(tf.constant(X))).ToArray();
 
     /// <summary>The losses after a save: going on, in new objects twice, and going back. Then the first losses, and those after going back to the start.</summary>
-    public static object Run(string kind, string optimizerKind, bool compiled, string prefix)
+    public static object Run(string kind, string optimizerKind, string mode, string prefix)
     {
         (Checkpoint, Func<Tensor, Tensor>) New()
         {
@@ -104,8 +104,8 @@ static class Resuming
                 var layer = Make(kind);
                 (model, step) = (layer, Step(x => layer.Apply(x, training: true), layer.TrainableVariables, optimizer));
             }
-            if (compiled)
-                step = GradGap.Functions.compile(step);
+            if (mode != "eager")
+                step = mode == "keyed" ? GradGap.Functions.compile(step, key: () => 0) : GradGap.Functions.compile(step);
             return (new Checkpoint(("model", model), ("optimizer", optimizer)), step);
         }
         float[] Go(Func<Tensor, Tensor> step)
@@ -116,7 +116,7 @@ static class Resuming
         }
         var (checkpoint, step) = New();
         checkpoint.write(prefix + "-start");
-        if (compiled)
+        if (mode != "eager")
         {
             Go(step);
             checkpoint.read(prefix + "-start");
@@ -193,7 +193,8 @@ static class Resuming
         };
         new Checkpoint(items).read(from);
         new Checkpoint(items).write(to);
-        var (adapted, fresh) = (GradGap.Keras.Layers.TextVectorization(), GradGap.Keras.Layers.TextVectorization());
+        ILayer Words() => keras.layers.preprocessing.TextVectorization(max_tokens: 9, output_sequence_length: 3);
+        var (adapted, fresh) = (Words(), Words());
         adapted.adapt(tf.constant(new[] { "b ü ü" }));
         new Checkpoint(("words", fresh)).read(new Checkpoint(("words", adapted)).write(to + "-words"));
         return (epoch.Value, best.Value, list[1].AsTensor(), loaded.call(tf.constant("k"))[0], fresh.Apply(tf.constant(new[] { "ü b c" }))[0]);

@@ -53,37 +53,38 @@ def built(kind, seed=0):
     return model
 
 
-def assert_resumes(answer, compiled=False):
+def assert_resumes(answer, mode="eager"):
     assert not isinstance(answer, str), answer
     onward, resumed, warm, back, first, again = answer
     assert len(set(first + onward)) == 8, "the model must be training"
-    # A step that is not compiled yet runs eagerly, which rounds differently from its optimised graph.
-    assert_close(resumed, onward, 1e-6 if compiled else 0)
-    assert warm == onward and back == onward and again == first
+    # A traced call runs eagerly, and rounds differently from the graph. With a key only the first are traced.
+    assert_close(resumed, onward, 0 if mode == "eager" else 1e-6)
+    assert_close([warm, back, again], [onward, onward, first], 1e-6 if mode == "compiled" else 0)
 
 
 @pytest.mark.parametrize(
-    ("kind", "optimizer", "compiled"),
+    ("kind", "optimizer", "mode"),
     [
-        *[("dense", each, False) for each in ("amsgrad", "adamw", "nesterov", "centered", "stock rmsprop")],
-        *[(each, "adam", False) for each in ("recurrent", "nested", "attention", "own", "dropout")],
-        ("dense", "adam", True),
-        ("dense", "stock sgd", True),
-        ("float64", "stock adam", False),
+        *[("dense", each, "eager") for each in ("amsgrad", "adamw", "nesterov", "centered", "stock rmsprop")],
+        *[(each, "adam", "eager") for each in ("recurrent", "nested", "attention", "own", "dropout")],
+        ("dense", "adam", "compiled"),
+        ("dense", "adam", "keyed"),
+        ("dense", "stock sgd", "keyed"),
+        ("float64", "stock adam", "eager"),
     ],
 )
-def test_resuming_is_exact(call, tmp_path, kind, optimizer, compiled):
-    assert_resumes(call("Resuming.Run", kind, optimizer, compiled, tmp_path / "ckpt"), compiled)
+def test_resuming_is_exact(call, tmp_path, kind, optimizer, mode):
+    assert_resumes(call("Resuming.Run", kind, optimizer, mode, tmp_path / "ckpt"), mode)
 
 
 def test_the_stock_layers_resume(start, tmp_path):
-    assert_resumes(start()("Resuming.Run", "dense", "stock adam", False, tmp_path / "ckpt"))
+    assert_resumes(start()("Resuming.Run", "dense", "stock adam", "eager", tmp_path / "ckpt"))
 
 
 def test_a_trainable_model_resumes_and_python_reads_it(call, tmp_path):
     model = built("dense")
     tf.saved_model.save(model, str(tmp_path / "model"))
-    assert_resumes(call("Resuming.Run", tmp_path / "model", "adam", False, tmp_path / "ckpt"))
+    assert_resumes(call("Resuming.Run", tmp_path / "model", "adam", "eager", tmp_path / "ckpt"))
     other = built("dense", seed=1)
     tf.train.Checkpoint(model=other).read(str(tmp_path / "ckpt-start")).expect_partial()
     assert_close(other(X).numpy(), model(X).numpy(), 0)
@@ -100,7 +101,7 @@ def test_weights_come_from_python_and_go_back(call, tmp_path, kind):
 
 
 def test_adam_goes_on_in_python_and_comes_back(call, tmp_path):
-    onward = call("Resuming.Run", "nested", "adam", False, tmp_path / "ours")[0]
+    onward = call("Resuming.Run", "nested", "adam", "eager", tmp_path / "ours")[0]
     reader = tf.train.load_checkpoint(str(tmp_path / "ours"))
     assert reader.get_tensor("optimizer/iter/.ATTRIBUTES/VARIABLE_VALUE") == 4
     model, optimizer = built("nested"), tf.keras.optimizers.legacy.Adam()
@@ -142,7 +143,7 @@ def test_counters_lists_and_tables(call, tmp_path):
 @pytest.fixture(scope="module")
 def saved(call, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved")
-    assert_resumes(call("Resuming.Run", "dense", "adam", False, folder / "ckpt"))
+    assert_resumes(call("Resuming.Run", "dense", "adam", "eager", folder / "ckpt"))
     return folder
 
 
