@@ -33,7 +33,8 @@ def export(folder: Path, name: str = "sentence-transformers/all-MiniLM-L6-v2") -
     tokens = AutoTokenizer.from_pretrained(name)([*first, *second], padding=True)
     batch = {key: tokens[key] for key in ("attention_mask", "input_ids")}
     encoder = Encoder(name)
-    encoder({key: tf.constant(rows) for key, rows in batch.items()})
+    # The first call sets the shapes that are saved, and this one leaves the length free.
+    encoder({key: tf.keras.Input((None,), dtype=tf.int32) for key in batch})
     tf.saved_model.save(encoder, str(folder))
     (folder / "pairs.json").write_text(json.dumps({**batch, "scores": scores}), encoding="utf-8")
 
