@@ -116,6 +116,7 @@ namespace GradGap
                 table.Attr["value_shape"] = AttrValues.ToProto(Values.ShapeOf(row));
             var (id, node) = (_objects.Add(_tables, place, new SavedObject { Resource = new() }), Node("table", table.Clone()));
             var handle = new Port("handle", TF_RESOURCE, new long[0]);
+            var parts = new[] { new Port("keys", keys, null), new Port("values", values, null) };
             NodeDef Import() => Definition("LookupTableImportV2", "Tin", keys, "Tout", values);
             _objects.AddFunction(id, "_create_resource", Function("create", new Port[0], (graph, _) => graph.Add(table, new int[0])), new Port[0], Spec(handle));
             _objects.AddFunction(id, "_destroy_resource", Function("destroy", new Port[0], (_, _) => new int[0]), new Port[0], None);
@@ -125,24 +126,37 @@ namespace GradGap
                 (Tensors[key + "-keys"], Tensors[key + "-values"]) = (contents[0], contents[1]);
                 _stored.Add((key, node, resource));
                 _objects.AddFunction(id, "_initialize", Function("initialize", new Port[0], (_, _) => new int[0]), new Port[0], None);
-                AddTableSaver(id, new[] { new Port("table-keys", keys, new[] { -1L }), new Port("table-values", values, row.Prepend(-1).ToArray()) }, handle, Import());
+                AddTableSaver(id, parts, handle, Import());
                 return (id, node);
             }
             var constants = Array.ConvertAll(contents, AddConstant);
-            var parts = new[] { handle, new Port("keys", keys, null), new Port("values", values, null) };
-            _objects.AddFunction(id, "_initialize", Function("initialize", parts, (graph, given) => graph.Add(Import(), given)), new Port[0], None,
+            _objects.AddFunction(id, "_initialize", Function("initialize", parts.Prepend(handle).ToArray(), (graph, given) => graph.Add(Import(), given)), new Port[0], None,
                 id, constants[0].Item1, constants[1].Item1);
             _initialisers.Add("^" + Node("initialize", Import(), new[] { node, constants[0].Item2, constants[1].Item2 }));
             return (id, node);
         }
 
+        /// <summary>The two functions through which Python puts a table into a checkpoint, and takes it out.</summary>
         void AddTableSaver(int id, Port[] parts, Port handle, NodeDef import)
         {
-            var export = Definition("LookupTableExportV2", "Tkeys", parts[0].DType, "Tvalues", parts[1].DType);
-            var save = _objects.AddFunction(null, null, Function("save", new[] { handle }, (graph, given) => graph.Add(export, given)), new Port[0], Dictionary(parts), id);
-            var restore = _objects.AddRestorer(
-                Function("restore", parts.Append(handle).ToArray(), (graph, given) => graph.Add(import, new[] { given[2], given[0], given[1] })), parts, id);
-            _objects.Saved.Nodes[id].SaveableObjects[".TENSORS"] = new SaveableObject { SaveFunction = save, RestoreFunction = restore };
+            static Port Word(string name) => new(name, TF_STRING, new long[0]);
+            var key = Word("checkpoint_key");
+            var save = Function("save", new[] { key, handle }, (graph, given) =>
+            {
+                int Literal(string text) => graph.Add(Constant(Text(ByteString.CopyFromUtf8(text))), new int[0])[0];
+                return graph.Add(Definition("LookupTableExportV2", "Tkeys", parts[0].DType, "Tvalues", parts[1].DType), new[] { given[1] })
+                    .SelectMany((tensor, i) => new[]
+                    {
+                        graph.Add(Definition("Add", "T", TF_STRING), new[] { given[0], Literal($"-{parts[i].Name}") })[0], Literal(""), tensor,
+                    }).ToArray();
+            });
+            var restore = Function("restore", parts.Append(handle).ToArray(), (graph, given) => graph.Add(import, new[] { given[2], given[0], given[1] }));
+            var entries = parts.Select(part => Dictionary(new[] { Word("name"), Word("slice_spec"), new Port("tensor", part.DType, part.Dims) }));
+            _objects.Saved.Nodes[id].SaveableObjects["table"] = new SaveableObject
+            {
+                SaveFunction = _objects.AddFunction(null, null, save, new[] { key }, List(entries), id),
+                RestoreFunction = _objects.AddFunction(null, null, restore, parts, None, id),
+            };
         }
 
         void AddSignature(ExportedFunction function, int signatures)

@@ -67,15 +67,6 @@ namespace GradGap
             return Add(parent, name, new SavedObject { Function = new() { ConcreteFunctions = { trace }, FunctionSpec = Parameters(inputs, new Port[0]) } });
         }
 
-        /// <summary>The function that Python calls with an object's tensors from the checkpoint, as one dictionary.</summary>
-        public int AddRestorer(string trace, Port[] parts, int owner)
-        {
-            Saved.ConcreteFunctions[trace] = Trace(Tuple(new[] { Dictionary(parts) }), Dictionary(new Port[0]), None, new[] { owner });
-            var parameters = Parameters(new[] { new Port("restored_tensors", parts[0].DType, null) }, new Port[0]);
-            parameters.InputSignature = None;
-            return Add(null, null, new SavedObject { Function = new() { ConcreteFunctions = { trace }, FunctionSpec = parameters } });
-        }
-
         /// <summary>A signature, whose inputs and outputs are sorted by name.</summary>
         public void AddSignature(int parent, string name, string trace, Port[] inputs, Port[] outputs, int[] bound)
         {
