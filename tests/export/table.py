@@ -12,7 +12,7 @@ from tests.keras_gate import hosting
 
 HERE = Path(__file__).parent
 BATCH = 5
-SAMPLE = ("LSTM/unknown-length", "GRU/masked")
+SAMPLE = ("LSTM/unknown-length", "GRU/masked", "Conv2D/groups")
 # A case, or the first of a subject.
 LITE = (
     "Dense",
@@ -26,7 +26,8 @@ LITE = (
     "BatchNormalization",
     "LayerNormalization",
     "SimpleRNN",
-    *SAMPLE,
+    "LSTM/unknown-length",
+    "GRU/masked",
 )
 # What no file can hold, and options that the layer itself refuses.
 REFUSALS = ("calls the stateful layer", " cannot honour ")

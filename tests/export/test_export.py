@@ -49,6 +49,21 @@ def test_a_free_time_axis_and_then_a_new_head(call, tmp_path):
     assert_trains_alike(call, whole, [1, 6, 3], call("Exports.NewHead", body, whole, [1, 6, 3]))
 
 
+def test_a_new_head_on_a_model_from_python(call, tmp_path):
+    body = tf.Module()
+    body.kernel = tf.Variable(noise([3, 2]))
+
+    def scan(x):
+        steps = tf.transpose(x, [1, 0, 2])
+        start = tf.zeros([tf.shape(x)[0], 2])
+        return tf.scan(lambda state, step: tf.tanh(state + step @ body.kernel), steps, start)[-1]
+
+    body.__call__ = tf.function(scan, [tf.TensorSpec([None, None, 3])])
+    tf.saved_model.save(body, str(tmp_path / "body"))
+    expected = call("Exports.NewHead", tmp_path / "body", tmp_path / "whole", [5, 6, 3])
+    assert_trains_alike(call, tmp_path / "whole", [5, 6, 3], expected)
+
+
 @pytest.mark.parametrize("rows", [1, 6])
 def test_a_loop_and_a_branch_on_a_free_size(call, tmp_path, rows):
     assert_trains_alike(call, tmp_path, [rows, 3], call("Exports.Flow", tmp_path, [rows, 3]))

@@ -26,7 +26,7 @@ namespace GradGap
             var body = function.Body;
             var values = Values.Join(arguments, new T[body.TensorCount - arguments.Length]);
             // A variable must be known by one handle, whatever that passed through.
-            T[] Of(long[] tensors) => Array.ConvertAll(tensors, tensor => values[body.HandleBehind(tensor)]);
+            T[] Of(int[] tensors) => Array.ConvertAll(tensors, tensor => values[body.HandleBehind(tensor)]);
             foreach (var (node, inputs, outputs) in body.Nodes)
             {
                 var made = CalleeOf(node) is { } callee ? Walk(callee, Of(inputs), add) : add(node, Of(inputs));

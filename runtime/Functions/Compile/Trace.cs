@@ -290,12 +290,18 @@ namespace GradGap
                 (node, values) = (TraceGraph.Definition("ResourceGather", "dtype", inputs[0].dtype, "Tindices", inputs[1].dtype),
                     new[] { variable, values[1] });
             node.Attr["_output_shapes"] = AttrValues.ToProto(Array.ConvertAll(dims, TraceGraph.ShapeOf));
-            var traced = Graph.Add(node, values, mayFail)
-                .Select((value, i) => (Tensor)new TracedTensor(outputs[i], _membership, value, dims[i], hasFixedValue)).ToArray();
+            var made = Graph.Add(node, values, mayFail);
+            // TensorFlow's optimiser would fuse a grouped convolution with its bias, into a kernel that has no groups.
+            if (Root.Export is not null && node.Op == "Conv2D" && IsGrouped(node, inputs))
+                made = Graph.Add(TraceGraph.Definition("EnsureShape", "T", outputs[0].dtype, "shape", TraceGraph.ShapeOf(dims[0])), made);
+            var traced = made.Select((value, i) => (Tensor)new TracedTensor(outputs[i], _membership, value, dims[i], hasFixedValue)).ToArray();
             if (Root.Export is not null)
                 _shapes.Follow(node, traced);
             return traced;
         }
+
+        static bool IsGrouped(NodeDef convolution, Tensor[] inputs) => Shapes.ActualDims(inputs[1])[2]
+            != Shapes.ActualDims(inputs[0])[convolution.Attr.TryGetValue("data_format", out var format) && format.S.ToStringUtf8() == "NCHW" ? 1 : 3];
 
         Tensor[] Rehearse(OpCall call, NodeDef node)
         {

@@ -7,13 +7,13 @@ using static Tensorflow.TF_DataType;
 
 namespace GradGap
 {
-    /// <summary>The nodes of a trace, and the order that its effects must keep. Its values are numbered.</summary>
+    /// <summary>Builds a trace's <see cref="FunctionBody"/>, and works out the order that its effects must keep.</summary>
     internal sealed class TraceGraph
     {
         const long MostElementsInNode = 1024;
 
-        readonly List<Node> _nodes = new(), _guards = new();
-        readonly List<(Node Node, string Reference, TF_DataType DType)> _values = new();
+        readonly FunctionBody _body = new();
+        readonly List<Node> _guards = new();
         readonly Dictionary<string, int> _constants = new();
         // By the value that is a resource's handle.
         readonly Dictionary<int, (Node Write, List<Node> Reads)> _accesses = new();
@@ -29,15 +29,13 @@ namespace GradGap
             => (PlainTensors.IsInexact(tensor.dtype) || tensor.dtype is TF_INT32 or TF_INT64 or TF_BOOL)
                 && Values.Product(Shapes.ActualDims(tensor)) <= MostElementsInNode;
 
-        public int NodeCount => _nodes.Count;
+        public int NodeCount => _body.Nodes.Count;
+
+        IEnumerable<Node> Nodes => _body.Nodes.Cast<Node>();
 
         public void NoteInnerGuard() => _hasInnerGuard = true;
 
-        public int Argument(TF_DataType dtype)
-        {
-            _values.Add((null, $"argument_{_values.Count}", dtype));
-            return _values.Count - 1;
-        }
+        public int Argument(TF_DataType dtype) => _body.AddArgument($"argument_{_body.TensorCount}", dtype);
 
         public int Constant(Tensor tensor)
         {
@@ -69,7 +67,7 @@ namespace GradGap
         {
             if (Inlining.CalleeOf(definition) is { } callee)
                 return Inlining.Walk(callee, inputs, (node, values)
-                    => node.Op == "OptionalGetValue" && _values[values[0]].Node is { Definition: { Op: "OptionalFromValue" } } packed
+                    => node.Op == "OptionalGetValue" && ProducerOf(values[0]) is { Definition: { Op: "OptionalFromValue" } } packed
                         ? packed.Inputs
                         : Add(Inlining.Detached(node), values, mayFail: values.Length > 0 && node.Op != "ReadVariableOp", isInlined: true));
             if (definition.Op == "Identity" && !definition.Attr.ContainsKey(StoredGradient.Name))
@@ -84,21 +82,18 @@ namespace GradGap
 
         int[] Append(NodeDef definition, int[] inputs, bool mayFail, bool isInlined)
         {
-            definition.Name = $"{definition.Op.TrimStart('_')}_{_nodes.Count}";
+            definition.Name = $"{definition.Op.TrimStart('_')}_{NodeCount}";
             var node = new Node(definition, inputs, NodeEffects.Of(definition)) { MayFail = mayFail };
             node.MustRun = node.IsEffect || (mayFail && !isInlined);
             Order(node);
             KeepGrouping(node);
             // What follows a guard may take its shape for granted, and would fail before the guard could say why.
             node.Guard = inputs.Length > 0 ? _guards.LastOrDefault() : null;
-            if (node.Guard is not null && inputs.All(input => _values[input].Node?.Guard != node.Guard))
+            if (node.Guard is not null && inputs.All(input => ProducerOf(input)?.Guard != node.Guard))
                 node.After.Add(node.Guard);
             node.FollowsEffect = node.IsEffect
-                || node.After.Concat(inputs.Select(input => _values[input].Node)).Any(each => each?.FollowsEffect == true);
-            _nodes.Add(node);
-            var first = _values.Count;
-            _values.AddRange(Ports.Outputs(definition).Select(port => (node, port.Reference, port.DType)));
-            return node.Outputs = Enumerable.Range(first, _values.Count - first).ToArray();
+                || node.After.Concat(inputs.Select(ProducerOf)).Any(each => each?.FollowsEffect == true);
+            return _body.Add(node);
         }
 
         /// <summary>Stops a call in which the condition is false.</summary>
@@ -107,15 +102,15 @@ namespace GradGap
             var text = new TensorProto { Dtype = DataType.DtString, TensorShape = new(), StringVal = { ByteString.CopyFromUtf8(message) } };
             var inputs = new[] { condition, Add(Definition("Const", "dtype", TF_STRING, "value", text), new int[0])[0] };
             var definition = Definition("Assert", "T", new[] { TF_STRING });
-            definition.Name = $"guard_{_nodes.Count}";
-            _guards.Add(new Node(definition, inputs, Effect.None) { FollowsEffect = _values[condition].Node.FollowsEffect, MustRun = true });
+            definition.Name = $"guard_{NodeCount}";
+            _guards.Add(new Node(definition, inputs, Effect.None) { FollowsEffect = ProducerOf(condition).FollowsEffect, MustRun = true });
             _guards.Last().After.AddRange(_guards.ToArray().Between(-2, -1));
-            _nodes.Add(_guards.Last());
+            _body.Add(_guards.Last());
         }
 
         /// <summary>The handle of the variable that this value was read from, if nothing has written to it since.</summary>
         public int? VariableThatStillHolds(int value)
-            => _values[value].Node is { Definition: { Op: "ReadVariableOp" } } read && Accesses(read.Inputs[0]).Reads.Contains(read)
+            => ProducerOf(value) is { Definition: { Op: "ReadVariableOp" } } read && Accesses(read.Inputs[0]).Reads.Contains(read)
                 ? read.Inputs[0] : null;
 
         /// <summary>The function, with only the nodes that its results and its effects need.</summary>
@@ -124,26 +119,26 @@ namespace GradGap
             var function = new FunctionDef { Signature = new OpDef { Name = name } };
             function.Attr["_input_shapes"] = AttrValues.ToProto(Array.ConvertAll(argumentDims, ShapeOf));
             function.Signature.InputArg.Add(arguments.Select(
-                value => new OpDef.Types.ArgDef { Name = _values[value].Reference, Type = (DataType)_values[value].DType }));
+                value => new OpDef.Types.ArgDef { Name = _body.ReferenceTo(value), Type = (DataType)_body.TypeOf(value) }));
             for (var i = 0; i < results.Length; i++)
             {
-                var (copy, dtype) = (Definition("Identity", "T", _values[results[i]].DType), (DataType)_values[results[i]].DType);
+                var (copy, dtype) = (Definition("Identity", "T", _body.TypeOf(results[i])), (DataType)_body.TypeOf(results[i]));
                 copy.Name = $"returned_{i}";
-                copy.Input.Add(_values[results[i]].Reference);
+                copy.Input.Add(_body.ReferenceTo(results[i]));
                 function.NodeDef.Add(copy);
                 function.Signature.OutputArg.Add(new OpDef.Types.ArgDef { Name = $"result_{i}", Type = dtype });
                 function.Ret[$"result_{i}"] = $"{copy.Name}:output:0";
             }
 
-            var needed = WithInputs(results.Select(value => _values[value].Node).Concat(_nodes.Where(node => node.MustRun)));
+            var needed = WithInputs(results.Select(ProducerOf).Concat(Nodes.Where(node => node.MustRun)));
             var (order, precedingWrites) = (new FailureOrder(function), WithInputs(_guards.Where(guard => !guard.FollowsEffect)));
             var early = _guards.Where(guard => !guard.FollowsEffect).Select(guard => "^" + guard.Definition.Name).ToArray();
             if (early.Length > 0)
                 function.NodeDef.Add(new NodeDef { Name = "guarded", Op = "NoOp", Input = { early } });
-            foreach (var node in _nodes.Where(needed.Contains))
+            foreach (var node in Nodes.Where(needed.Contains))
             {
                 var definition = node.Definition.Clone();
-                definition.Input.Add(node.Inputs.Select(input => _values[input].Reference));
+                definition.Input.Add(node.Inputs.Select(_body.ReferenceTo));
                 definition.Input.Add(node.After.Where(needed.Contains).Distinct().Select(other => "^" + other.Definition.Name));
                 if (node.IsEffect && early.Length > 0)
                     definition.Input.Add("^guarded");
@@ -155,7 +150,7 @@ namespace GradGap
                     function.ControlRet[definition.Name] = definition.Name;
                 }
             }
-            function.Signature.IsStateful = _nodes.Any(node => node.Effect != Effect.None) || HasGuards;
+            function.Signature.IsStateful = Nodes.Any(node => node.Effect != Effect.None) || HasGuards;
             return function;
         }
 
@@ -165,9 +160,9 @@ namespace GradGap
         HashSet<Node> WithInputs(IEnumerable<Node> nodes)
         {
             var all = new HashSet<Node>(nodes);
-            for (var i = _nodes.Count - 1; i >= 0; i--)
-                if (all.Contains(_nodes[i]))
-                    all.UnionWith(_nodes[i].Inputs.Select(input => _values[input].Node));
+            foreach (var node in Nodes.Reverse())
+                if (all.Contains(node))
+                    all.UnionWith(node.Inputs.Select(ProducerOf));
             return all;
         }
 
@@ -181,16 +176,16 @@ namespace GradGap
         void KeepGrouping(Node node)
         {
             static bool IsSum(Node each) => each?.Definition.Op is "Add" or "AddV2" or "Sub";
-            bool HasConstant(Node each) => each.Inputs.Any(input => _values[input].Node?.Definition.Op is "Const" or "Cast");
-            if (IsSum(node) && PlainTensors.IsInexact(_values[node.Inputs[0]].DType))
-                foreach (var inner in node.Inputs.Select(input => _values[input].Node).Where(IsSum))
+            bool HasConstant(Node each) => each.Inputs.Any(input => ProducerOf(input)?.Definition.Op is "Const" or "Cast");
+            if (IsSum(node) && PlainTensors.IsInexact(_body.TypeOf(node.Inputs[0])))
+                foreach (var inner in node.Inputs.Select(ProducerOf).Where(IsSum))
                     inner.StaysAsWritten |= HasConstant(node) || HasConstant(inner);
         }
 
         /// <summary>A read waits for the write before it, and a write for all before it. A failed check stops the writes after it.</summary>
         void Order(Node node)
         {
-            var handles = node.Inputs.Where(input => _values[input].DType == TF_RESOURCE).Distinct().ToArray();
+            var handles = node.Inputs.Where(input => _body.TypeOf(input) == TF_RESOURCE).Distinct().ToArray();
             foreach (var handle in handles)
             {
                 var (write, reads) = Accesses(handle);
@@ -210,16 +205,16 @@ namespace GradGap
                 _lastEffect = node;
         }
 
-        sealed class Node
-        {
-            public Node(NodeDef definition, int[] inputs, Effect effect) => (Definition, Inputs, Effect) = (definition, inputs, effect);
+        Node ProducerOf(int value) => (Node)_body.ProducerOf(value);
 
-            public NodeDef Definition { get; }
-            public int[] Inputs { get; }
+        /// <summary>A node with what decides when it runs.</summary>
+        sealed class Node : FunctionBody.Node
+        {
+            public Node(NodeDef definition, int[] inputs, Effect effect) : base(definition, inputs) => Effect = effect;
+
             public Effect Effect { get; }
             public bool IsEffect => Effect == Effect.Acts;
             public List<Node> After { get; } = new();
-            public int[] Outputs { get; set; }
 
             /// <summary>The last guard that it waits for.</summary>
             public Node Guard { get; set; }

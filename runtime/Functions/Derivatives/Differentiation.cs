@@ -25,7 +25,7 @@ namespace GradGap
             var active = body.Active(needed);
             (_function, _tensors) = (function, new Tensor[body.TensorCount]);
             _arguments = function.InputTypes.Select((dtype, i) => _tensors[i] = _graph.Argument(dtype, function.InputShapes[i])).ToArray();
-            var ops = body.Nodes.Select(each => AddNode(each.Node, each.Inputs, each.Outputs, active)).Where(op => op is not null).ToList();
+            var ops = body.Nodes.Select(each => AddNode(each.Definition, each.Inputs, each.Outputs, active)).Where(op => op is not null).ToList();
             _forward = new HashSet<string>(_graph.NodeNames());
 
             var backprop = new Backprop(tensor => active[tensor]);
@@ -68,7 +68,7 @@ namespace GradGap
         }
 
         /// <summary>Null for a node that no gradient passes through.</summary>
-        IBackwardOp AddNode(NodeDef node, long[] inputIds, long[] outputIds, bool[] active)
+        IBackwardOp AddNode(NodeDef node, int[] inputIds, int[] outputIds, bool[] active)
         {
             var inputs = Array.ConvertAll(inputIds, id => _tensors[id]);
             var isActive = outputIds.Any(id => active[id]);
@@ -88,7 +88,8 @@ namespace GradGap
                 _tensors[outputIds[i]] = shapes is null || op.outputs[i].dtype == TF_DataType.TF_RESOURCE
                     ? op.outputs[i]
                     : ScratchGraph.Shaped(op.outputs[i], shapes[i]);
-            return !isActive ? null : new Node(node.Op, Array.ConvertAll(inputIds, _body.HandleBehind), outputIds, op, grads =>
+            return !isActive ? null : new Node(
+                node.Op, Array.ConvertAll(inputIds, id => (long)_body.HandleBehind(id)), Array.ConvertAll(outputIds, id => (long)id), op, grads =>
                 // A callee that has no derivative matters only if a gradient reaches it.
                 failure is not null ? Derivative.Rethrow<Tensor[]>(failure)
                 : derivative is not null ? derivative.Backward(inputs, op.outputs, grads, _graph.Run)

@@ -5,41 +5,68 @@ using Tensorflow;
 
 namespace GradGap
 {
-    /// <summary>A function's nodes in an order in which they can run. Its tensors are numbered, the arguments first.</summary>
+    /// <summary>
+    /// A function's nodes in an order in which they can run, and its tensors by number. A trace builds one, for a compiled
+    /// step or an export. Derivatives and inlining read one from a finished function, and there the arguments come first.
+    /// </summary>
     internal sealed class FunctionBody
     {
-        readonly List<TF_DataType> _types;
-        readonly Dictionary<long, long> _copied = new();
+        readonly List<(Node Producer, string Reference, TF_DataType DType)> _tensors = new();
+        readonly Dictionary<int, int> _copied = new();
+
+        public FunctionBody()
+        {
+        }
 
         public FunctionBody(NativeFunction function)
         {
             var definition = function.Definition;
-            _types = function.InputTypes.ToList();
-            var numbers = definition.Signature.InputArg.Select((arg, i) => (arg.Name, i))
-                .ToDictionary(each => each.Name, each => (long)each.i);
+            var numbers = definition.Signature.InputArg.ToDictionary(arg => arg.Name, arg => AddArgument(arg.Name, (TF_DataType)arg.Type));
             foreach (var node in Sorted(definition))
             {
-                var outputs = Ports.Outputs(node).Select(port =>
-                {
-                    _types.Add(port.DType);
-                    return numbers[port.Reference] = _types.Count - 1;
-                }).ToArray();
                 var inputs = node.Input.Where(input => !Ports.IsControl(input)).Select(input => numbers[input]).ToArray();
-                Nodes.Add((node, inputs, outputs));
+                var outputs = Add(new Node(node, inputs));
                 for (var i = 0; i < outputs.Length; i++)
+                {
+                    numbers[ReferenceTo(outputs[i])] = outputs[i];
                     if (TypeOf(outputs[i]) == TF_DataType.TF_RESOURCE && InputHandedOn(node, i) is int input)
                         _copied[outputs[i]] = HandleBehind(inputs[input]);
+                }
             }
             Results = definition.Signature.OutputArg.Select(arg => numbers[definition.Ret[arg.Name]]).ToArray();
         }
 
-        public List<(NodeDef Node, long[] Inputs, long[] Outputs)> Nodes { get; } = new();
-        public long[] Results { get; }
-        public int TensorCount => _types.Count;
+        public List<Node> Nodes { get; } = new();
 
-        public TF_DataType TypeOf(long tensor) => _types[(int)tensor];
+        /// <summary>Null for a body that is being traced.</summary>
+        public int[] Results { get; }
 
-        public long HandleBehind(long tensor) => _copied.TryGetValue(tensor, out var original) ? original : tensor;
+        public int TensorCount => _tensors.Count;
+
+        public TF_DataType TypeOf(int tensor) => _tensors[tensor].DType;
+
+        /// <summary>How a node of a definition names it.</summary>
+        public string ReferenceTo(int tensor) => _tensors[tensor].Reference;
+
+        /// <summary>Null for an argument.</summary>
+        public Node ProducerOf(int tensor) => _tensors[tensor].Producer;
+
+        public int HandleBehind(int tensor) => _copied.TryGetValue(tensor, out var original) ? original : tensor;
+
+        public int AddArgument(string name, TF_DataType dtype)
+        {
+            _tensors.Add((null, name, dtype));
+            return TensorCount - 1;
+        }
+
+        /// <summary>Gives the numbers of its outputs.</summary>
+        public int[] Add(Node node)
+        {
+            var first = TensorCount;
+            Nodes.Add(node);
+            _tensors.AddRange(Ports.Outputs(node.Definition).Select(port => (node, port.Reference, port.DType)));
+            return node.Outputs = Enumerable.Range(first, TensorCount - first).ToArray();
+        }
 
         /// <summary>For each tensor, whether a gradient could get from it to one of these arguments.</summary>
         public bool[] Active(bool[] arguments)
@@ -89,7 +116,7 @@ namespace GradGap
             var sources = op.Functions.Skip(op.Kind == "While" ? 1 : 0).Select(side => side.Body.HandleBehind(side.Body.Results[output]))
                 .Distinct().ToArray();
             return sources.Length == 1 && sources[0] < op.Functions[0].InputTypes.Length && (op.Kind != "While" || sources[0] == output)
-                ? (int)sources[0] + op.FirstArgument
+                ? sources[0] + op.FirstArgument
                 : null;
         }
 
@@ -109,6 +136,19 @@ namespace GradGap
                 ? sorted
                 : throw new NotSupportedException(
                     $"No gradient for {definition.Signature.Name}: it has a loop of TensorFlow 1's Switch and Merge ops.");
+        }
+
+        /// <summary>An op, with the numbers of the tensors that it takes and gives.</summary>
+        public class Node
+        {
+            public Node(NodeDef definition, int[] inputs) => (Definition, Inputs) = (definition, inputs);
+
+            public NodeDef Definition { get; }
+            public int[] Inputs { get; }
+            public int[] Outputs { get; set; }
+
+            public void Deconstruct(out NodeDef definition, out int[] inputs, out int[] outputs)
+                => (definition, inputs, outputs) = (Definition, Inputs, Outputs);
         }
     }
 }

@@ -104,7 +104,7 @@ namespace GradGap.Keras
             => new Stock.ZeroPadding2D(new ZeroPaddingConfig { Padding = Configs.Paired(padding, 2, "padding") });
 
         public new ILayer Cropping1D(NDArray cropping)
-            => new Stock.Reshaping.Cropping1D(new Cropping1DConfig { cropping = Configs.Paired(cropping, 1, "cropping").reshape(2) });
+            => new Cropping1D(new Cropping1DConfig { cropping = Configs.Paired(cropping, 1, "cropping").reshape(2) });
 
         public new ILayer Cropping2D(NDArray cropping, Cropping2DArgs.DataFormat data_format)
             => new Stock.Reshaping.Cropping2D(new Cropping2DConfig { cropping = Configs.Paired(cropping, 2, "cropping"), data_format = data_format });

@@ -47,6 +47,20 @@ namespace GradGap.Keras
         }
     }
 
+    /// <summary>Counts from the end, so that an export may leave the number of steps free.</summary>
+    internal sealed class Cropping1D : Stock.Reshaping.Cropping1D
+    {
+        readonly int[] _amounts;
+
+        public Cropping1D(Cropping1DConfig args) : base(args) => _amounts = args.cropping.ToArray<int>();
+
+        protected override Tensors Call(Tensors inputs, Tensors state = null, bool? training = null, IOptionalArgs optional_args = null)
+        {
+            RequireRank(this, 3, inputs.shape);
+            return With("StridedSlice", new[] { inputs.Single, Ints(0, _amounts[0]), Ints(0, -_amounts[^1]), Ints(1, 1) }, "end_mask", _amounts[^1] == 0 ? 3L : 1L);
+        }
+    }
+
     /// <summary>Works with an unknown number of steps.</summary>
     internal sealed class UpSampling1D : Stock.UpSampling1D
     {

@@ -45,7 +45,7 @@ namespace GradGap.Keras
                 "Conv1D" => new Conv1D(Args<Conv1DConfig>()),
                 "Conv2D" => new Conv2D(Args<Conv2DConfig>()),
                 "Conv2DTranspose" => new Conv2DTranspose(Args<Conv2DConfig>()),
-                "Cropping1D" when config.ContainsKey("cropping") => new Stock.Reshaping.Cropping1D(Args<Cropping1DConfig>()),
+                "Cropping1D" when config.ContainsKey("cropping") => new Cropping1D(Args<Cropping1DConfig>()),
                 "Cropping2D" when config.ContainsKey("cropping") => new Stock.Reshaping.Cropping2D(Args<Cropping2DConfig>()),
                 "Cropping3D" when config.ContainsKey("cropping") => new Stock.Reshaping.Cropping3D(Args<Cropping3DConfig>()),
                 "Dense" => new Dense(Args<DenseConfig>()),

@@ -108,9 +108,10 @@ namespace GradGap
             var dims = input.Dims.Select((size, axis) => size >= 0 ? size : axis == 0 ? sizes.First : sizes.Other).ToArray();
             if (input.DType == TF_STRING)
                 return PlainTensors.Execute("Fill", ConstantTensors.Vector(dims), Binding.tf.constant(seed == 0 ? "1" : "0"));
-            // A whole number may be an index, so it stays small.
+            // A whole number may be an index, so it stays small. The second trace's other numbers have both signs, to change what a mask keeps.
             var random = new Random((int)seed);
-            var numbers = Values.ForEach(Values.Product(dims), _ => PlainTensors.IsInexact(input.DType) ? 0.01 + 0.98 * random.NextDouble() : seed);
+            var numbers = Values.ForEach(Values.Product(dims), _ => !PlainTensors.IsInexact(input.DType) ? seed
+                : seed == 0 ? 0.01 + 0.98 * random.NextDouble() : 20 * random.NextDouble() - 10);
             return Resources.Run("Cast", new object[] { ConstantTensors.Constant(numbers, TF_DOUBLE, dims) }, "DstT", input.DType)[0];
         }
 

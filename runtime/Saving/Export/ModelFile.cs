@@ -63,6 +63,8 @@ namespace GradGap
         /// <summary>What goes into the checkpoint.</summary>
         public Dictionary<string, Tensor> Tensors { get; } = new();
 
+        static StructuredValue Done => Spec(new Port("", TF_INT32, new long[0]));
+
         static object KeyOf(Tensor tensor) => tensor.EagerTensorHandle ?? (object)tensor.Id;
 
         static TensorProto Text(ByteString text) => new() { Dtype = DataType.DtString, TensorShape = new(), StringVal = { text } };
@@ -119,18 +121,18 @@ namespace GradGap
             var parts = new[] { new Port("keys", keys, null), new Port("values", values, null) };
             NodeDef Import() => Definition("LookupTableImportV2", "Tin", keys, "Tout", values);
             _objects.AddFunction(id, "_create_resource", Function("create", new Port[0], (graph, _) => graph.Add(table, new int[0])), new Port[0], Spec(handle));
-            _objects.AddFunction(id, "_destroy_resource", Function("destroy", new Port[0], (_, _) => new int[0]), new Port[0], None);
+            _objects.AddFunction(id, "_destroy_resource", Procedure("destroy", new Port[0], (_, _) => { }), new Port[0], Done);
             if (resource.IsWritten)
             {
                 var key = _objects.Store(id, $"tables/{place}", "table");
                 (Tensors[key + "-keys"], Tensors[key + "-values"]) = (contents[0], contents[1]);
                 _stored.Add((key, node, resource));
-                _objects.AddFunction(id, "_initialize", Function("initialize", new Port[0], (_, _) => new int[0]), new Port[0], None);
+                _objects.AddFunction(id, "_initialize", Procedure("initialize", new Port[0], (_, _) => { }), new Port[0], Done);
                 AddTableSaver(id, parts, handle, Import());
                 return (id, node);
             }
             var constants = Array.ConvertAll(contents, AddConstant);
-            _objects.AddFunction(id, "_initialize", Function("initialize", parts.Prepend(handle).ToArray(), (graph, given) => graph.Add(Import(), given)), new Port[0], None,
+            _objects.AddFunction(id, "_initialize", Procedure("initialize", parts.Prepend(handle).ToArray(), (graph, given) => graph.Add(Import(), given)), new Port[0], Done,
                 id, constants[0].Item1, constants[1].Item1);
             _initialisers.Add("^" + Node("initialize", Import(), new[] { node, constants[0].Item2, constants[1].Item2 }));
             return (id, node);
@@ -150,12 +152,12 @@ namespace GradGap
                         graph.Add(Definition("Add", "T", TF_STRING), new[] { given[0], Literal($"-{parts[i].Name}") })[0], Literal(""), tensor,
                     }).ToArray();
             });
-            var restore = Function("restore", parts.Append(handle).ToArray(), (graph, given) => graph.Add(import, new[] { given[2], given[0], given[1] }));
+            var restore = Procedure("restore", parts.Append(handle).ToArray(), (graph, given) => graph.Add(import, new[] { given[2], given[0], given[1] }));
             var entries = parts.Select(part => Dictionary(new[] { Word("name"), Word("slice_spec"), new Port("tensor", part.DType, part.Dims) }));
             _objects.Saved.Nodes[id].SaveableObjects["table"] = new SaveableObject
             {
-                SaveFunction = _objects.AddFunction(null, null, save, new[] { key }, List(entries), id),
-                RestoreFunction = _objects.AddFunction(null, null, restore, parts, None, id),
+                SaveFunction = _objects.AddBare(save, new[] { key }, List(entries), id),
+                RestoreFunction = _objects.AddBare(restore, parts, Done, id),
             };
         }
 
@@ -229,6 +231,13 @@ namespace GradGap
             return Include(NativeFunction.Of(graph.Export(
                 $"{name}_{_objects.Saved.Nodes.Count}", arguments, Array.ConvertAll(inputs, input => input.Dims), body(graph, arguments))));
         }
+
+        /// <summary>It returns <see cref="Done"/>, as Python needs a tensor to wait for when it saves the model again.</summary>
+        string Procedure(string name, Port[] inputs, Action<TraceGraph, int[]> body) => Function(name, inputs, (graph, given) =>
+        {
+            body(graph, given);
+            return new[] { graph.Constant(ConstantTensors.Constant(1)) };
+        });
 
         string Include(NativeFunction function)
         {

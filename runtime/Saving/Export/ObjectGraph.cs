@@ -30,7 +30,7 @@ namespace GradGap
         public static StructuredValue Dictionary(IEnumerable<Port> ports)
             => new() { DictValue = new() { Fields = { ports.ToDictionary(port => port.Name, Spec) } } };
 
-        public static StructuredValue None => new() { NoneValue = new() };
+        static StructuredValue None => new() { NoneValue = new() };
 
         public int Add(int? parent, string name, SavedObject saved)
         {
@@ -61,25 +61,34 @@ namespace GradGap
         }
 
         /// <summary>A tf.function of one trace, which takes its inputs in order or by name.</summary>
-        public int AddFunction(int? parent, string name, string trace, Port[] inputs, StructuredValue result, params int[] bound)
+        public int AddFunction(int parent, string name, string trace, Port[] inputs, StructuredValue result, params int[] bound)
         {
             Saved.ConcreteFunctions[trace] = Trace(Tuple(inputs.Select(Spec)), Dictionary(new Port[0]), result, bound);
             return Add(parent, name, new SavedObject { Function = new() { ConcreteFunctions = { trace }, FunctionSpec = Parameters(inputs, new Port[0]) } });
+        }
+
+        /// <summary>A trace without a tf.function around it, which no object has as a child.</summary>
+        public int AddBare(string trace, Port[] inputs, StructuredValue result, int owner)
+        {
+            Saved.ConcreteFunctions[trace] = Trace(Tuple(inputs.Select(Spec)), Dictionary(new Port[0]), result, new[] { owner });
+            return Add(null, null, Bare(trace, inputs, inputs.Length, Parameters(inputs, new Port[0])));
         }
 
         /// <summary>A signature, whose inputs and outputs are sorted by name.</summary>
         public void AddSignature(int parent, string name, string trace, Port[] inputs, Port[] outputs, int[] bound)
         {
             Saved.ConcreteFunctions[trace] = Trace(Tuple(new StructuredValue[0]), Dictionary(inputs), Dictionary(outputs), bound);
-            Add(parent, name, new SavedObject
-            {
-                BareConcreteFunction = new()
-                {
-                    ConcreteFunctionName = trace, ArgumentKeywords = { inputs.Select(input => input.Name) },
-                    AllowedPositionalArguments = inputs.Length == 1 ? 1 : 0, FunctionSpec = Parameters(new Port[0], inputs),
-                },
-            });
+            Add(parent, name, Bare(trace, inputs, inputs.Length == 1 ? 1 : 0, Parameters(new Port[0], inputs)));
         }
+
+        static SavedObject Bare(string trace, Port[] inputs, int positional, FunctionSpec parameters) => new()
+        {
+            BareConcreteFunction = new()
+            {
+                ConcreteFunctionName = trace, ArgumentKeywords = { inputs.Select(input => input.Name) },
+                AllowedPositionalArguments = positional, FunctionSpec = parameters,
+            },
+        };
 
         static SavedConcreteFunction Trace(StructuredValue positional, StructuredValue keywords, StructuredValue result, int[] bound)
             => new() { BoundInputs = { bound }, CanonicalizedInputSignature = Tuple(new[] { positional, keywords }), OutputSignature = result };
