@@ -12,6 +12,9 @@ namespace GradGap
 
         /// <summary>What every call has: -1 for a size that may vary, null for a rank that may.</summary>
         long[] FixedDims { get; }
+
+        /// <summary>In a function that is being exported, its sizes as a graph knows them. Else null.</summary>
+        long[] FreeDims { get; }
     }
 
     /// <summary>Dtypes and static shapes. In a graph, a size that is needed but unknown throws.</summary>
@@ -22,7 +25,7 @@ namespace GradGap
 
         /// <summary>With -1 for an unknown size, or null for an unknown rank.</summary>
         public static long[] KnownDims(Tensor tensor) => tensor.EagerTensorHandle is null || tensor is IMayVary { HasFixedShape: false }
-            ? tensor.rank < 0 ? null : tensor.shape.dims
+            ? tensor.rank < 0 ? null : (tensor as IMayVary)?.FreeDims ?? tensor.shape.dims
             : ActualDims(tensor);
 
         /// <summary>The sizes that an eager tensor has in this call.</summary>

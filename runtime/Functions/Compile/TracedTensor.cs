@@ -28,6 +28,8 @@ namespace GradGap
         public bool HasFixedValue => _hasFixedValue || Trace is null;
         public bool HasFixedShape => Trace is null || ShapeInference.IsFull(FixedDims);
 
+        public long[] FreeDims => Trace?.Root.Export is null || rank < 0 ? null : (long[])FixedDims.Clone();
+
         public override IntPtr buffer => c_api.TF_TensorData(Handle);
         public override IntPtr TensorDataPointer => buffer;
 
@@ -60,6 +62,13 @@ namespace GradGap
             }
         }
 
+        /// <summary>The binding's <c>size</c> is 0, and asks nothing, until the elements have been fetched.</summary>
+        public TracedTensor Fetched()
+        {
+            _ = base.Handle;
+            return this;
+        }
+
         public override T[] ToArray<T>()
         {
             _ = Handle;
@@ -74,7 +83,11 @@ namespace GradGap
 
         void ReadShape()
         {
-            if (!HasFixedShape && !CallStack.Current.NeedsOnlyTheRank())
+            if (HasFixedShape)
+                return;
+            if (FreeDims is not null)
+                Trace.Root.Export.NoteShapeRead(this);
+            else if (!CallStack.Current.NeedsOnlyTheRank())
                 Trace.Guard(this, Shapes.ActualDims(this));
         }
     }

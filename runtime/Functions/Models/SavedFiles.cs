@@ -10,18 +10,18 @@ namespace GradGap
     /// <summary>The files of a SavedModel other than its weights. They are kept in memory, as the folder may be gone when it is saved.</summary>
     internal sealed class SavedFiles
     {
-        const string Graph = "saved_model.pb";
+        const string Graph = "saved_model.pb", Metadata = "keras_metadata.pb", Weights = "variables";
+        // It has a hash of the old weights.
+        const string Fingerprint = "fingerprint.pb";
 
-        static readonly string[] Copied = { Graph, "keras_metadata.pb", "assets", "assets.extra" };
-        // The fingerprint has a hash of the old weights.
-        static readonly string[] Replaced = { "variables", "fingerprint.pb" };
+        static readonly string[] Copied = { Graph, Metadata, "assets", "assets.extra" };
 
         readonly Dictionary<string, byte[]> _files;
 
         public SavedFiles(string folder)
         {
-            Folder = FolderSwap.Normal(folder);
-            FolderSwap.Recover(Folder);
+            Folder = SafeWrite.Normal(folder);
+            Recover(Folder);
             var path = Path.Combine(Folder, Graph);
             if (File.Exists(Folder))
                 throw new InvalidDataException(
@@ -30,11 +30,11 @@ namespace GradGap
                 throw new DirectoryNotFoundException($"There is no folder {Folder}.");
             if (!File.Exists(path))
                 throw new FileNotFoundException($"{Folder} is not a SavedModel: it has no {Graph}.", path);
-            _files = Copied.SelectMany(name => FolderSwap.FilesUnder(Folder, name))
+            _files = Copied.SelectMany(name => SafeWrite.FilesUnder(Folder, name))
                 .ToDictionary(name => name, name => File.ReadAllBytes(Path.Combine(Folder, name)));
             try
             {
-                MetaGraph = SavedModel.Parser.ParseFrom(_files[Graph]).MetaGraphs.FirstOrDefault()
+                MetaGraph = Tensorflow.SavedModel.Parser.ParseFrom(_files[Graph]).MetaGraphs.FirstOrDefault()
                     ?? throw new InvalidDataException($"{path} is empty or truncated.");
             }
             catch (InvalidProtocolBufferException error)
@@ -48,7 +48,7 @@ namespace GradGap
         public string Folder { get; }
         public MetaGraphDef MetaGraph { get; }
 
-        public static string CheckpointIn(string folder) => Path.Combine(folder, "variables", "variables");
+        public static string CheckpointIn(string folder) => Path.Combine(folder, Weights, Weights);
 
         public string AssetPath(int index)
         {
@@ -59,29 +59,68 @@ namespace GradGap
                 : throw new FileNotFoundException($"The model's asset {path} is missing.", path);
         }
 
-        /// <summary>What else is in a model's folder, such as a tokenizer, stays there.</summary>
+        /// <summary>Replaces the SavedModel in a folder. What else is there, such as a tokenizer, stays.</summary>
+        public static void Replace(string folder, Action<string> fill)
+        {
+            folder = Prepared(folder);
+            SafeWrite.ReplaceFolder(folder, staged =>
+            {
+                Directory.CreateDirectory(Path.Combine(staged, "assets"));
+                Directory.CreateDirectory(Path.Combine(staged, Weights));
+                fill(staged);
+            }, WeightsIn(folder).Append(Fingerprint).Append(Metadata).Concat(SafeWrite.Leftovers(Weights)).ToArray());
+        }
+
         public void Write(string folder, Dictionary<string, Tensor> tensors)
         {
-            folder = FolderSwap.Normal(folder);
-            FolderSwap.Recover(folder);
-            var present = Directory.Exists(folder)
-                ? Directory.GetFileSystemEntries(folder).Select(Path.GetFileName).ToArray()
-                : new string[0];
-            if (File.Exists(folder) || (present.Length > 0 && !present.Contains(Graph)))
-                throw new IOException($"{folder} exists and is not a SavedModel, so it is not replaced.");
-            FolderSwap.Replace(folder, staged =>
+            folder = Disk.Resolved(Prepared(folder));
+            bool Holds(string name) => File.Exists(Path.Combine(folder, name)) && File.ReadAllBytes(Path.Combine(folder, name)).SequenceEqual(_files[name]);
+            string[] changed;
+            using (SafeWrite.Lock(folder))
             {
-                string Place(string name)
-                    => Path.Combine(
-                    Directory.CreateDirectory(Path.GetDirectoryName(Path.Combine(staged, name))).FullName, Path.GetFileName(name));
-                foreach (var pair in _files)
-                    File.WriteAllBytes(Place(pair.Key), pair.Value);
-                foreach (var name in present.Except(Copied).Except(Replaced).SelectMany(name => FolderSwap.FilesUnder(folder, name)))
-                    File.Copy(Path.Combine(folder, name), Place(name));
-                Directory.CreateDirectory(Path.Combine(staged, "assets"));
-                Directory.CreateDirectory(Path.Combine(staged, "variables"));
-                Checkpoint.Write(CheckpointIn(staged), tensors);
+                // In a folder of this model, a file that the graph does not read may have been edited since it was loaded.
+                var isThisModel = Holds(Graph);
+                changed = _files.Keys.Where(name => IsNeeded(name) || !isThisModel || !File.Exists(Path.Combine(folder, name))).ToArray();
+                if (isThisModel && changed.All(Holds))
+                {
+                    // The folder itself stays, as it may be a mount point or where a shell is.
+                    SafeWrite.ReplaceFolder(Path.Combine(folder, Weights), staged => Bundle.Write(Path.Combine(staged, Weights), tensors),
+                        WeightsIn(folder).Select(Path.GetFileName).ToArray());
+                    File.Delete(Path.Combine(folder, Fingerprint));
+                    return;
+                }
+            }
+            Replace(folder, staged =>
+            {
+                foreach (var name in changed)
+                {
+                    Directory.CreateDirectory(Path.GetDirectoryName(Path.Combine(staged, name)));
+                    File.WriteAllBytes(Path.Combine(staged, name), _files[name]);
+                }
+                Bundle.Write(CheckpointIn(staged), tensors);
             });
+        }
+
+        bool IsNeeded(string name) => name is Graph or Metadata
+            || MetaGraph.AssetFileDef.Any(asset => name.StartsWith(Path.Combine("assets", asset.Filename), StringComparison.Ordinal));
+
+        /// <summary>Undoes a save that was stopped between two renames.</summary>
+        public static void Recover(string folder)
+        {
+            SafeWrite.Recover(folder);
+            SafeWrite.Recover(Path.Combine(folder, Weights));
+        }
+
+        static string[] WeightsIn(string folder) => SafeWrite.FilesUnder(folder, Weights)
+            .Where(name => Path.GetFileName(name).StartsWith("variables.", StringComparison.Ordinal)).ToArray();
+
+        static string Prepared(string folder)
+        {
+            folder = SafeWrite.Normal(folder);
+            Recover(folder);
+            return File.Exists(folder) || (Directory.Exists(folder) && Directory.EnumerateFileSystemEntries(folder).Any() && !File.Exists(Path.Combine(folder, Graph)))
+                ? throw new IOException($"{folder} exists and is not a SavedModel, so it is not replaced.")
+                : folder;
         }
     }
 }
