@@ -61,6 +61,14 @@ namespace GradGap.Analyzer
             "FBetaScore's beta defaults to 0.1, and in Python to 1.");
         static readonly DiagnosticDescriptor GG0031 = Finding.Rule("GG0031",
             "A variable has no such operator, so C# computes with the variable's address in memory.");
+        static readonly DiagnosticDescriptor GG0032 = Finding.Rule("GG0032",
+            "save_weights ruins the old file if it is killed or the disk is full, and Python cannot "
+                + "read what it writes.");
+        static readonly DiagnosticDescriptor GG0033 = Finding.Rule("GG0033",
+            "A model's save ruins the old model if it is killed or the disk is full, and in the format "
+                + "h5 it writes nothing.");
+        static readonly DiagnosticDescriptor GG0034 = Finding.Rule("GG0034",
+            "load_weights cannot go by names, and takes the layers in their order.");
         static readonly DiagnosticDescriptor GG0026 = Finding.Rule("GG0026",
             "A function of TensorFlow.NET kills the process, or never returns.");
         static readonly DiagnosticDescriptor GG0027 = Finding.Rule("GG0027",
@@ -368,6 +376,40 @@ namespace GradGap.Analyzer
                 new[]
                 {
                     new Condition[] { },
+                }),
+            new(
+                GG0032,
+                "save_weights ruins the old file if it is killed or the disk is full, and Python cannot "
+                    + "read what it writes.",
+                "",
+                "GradGap.Keras.Models.save_weights(model, path).",
+                new[] { "Tensorflow.Keras.Engine.IModel.save_weights",
+                    "Tensorflow.Keras.Engine.Model.save_weights" },
+                new[]
+                {
+                    new Condition[] { },
+                }),
+            new(
+                GG0033,
+                "A model's save ruins the old model if it is killed or the disk is full, and in the format "
+                    + "h5 it writes nothing.",
+                "",
+                "GradGap.Keras.Models.save(model, folder).",
+                new[] { "Tensorflow.Keras.Engine.IModel.save", "Tensorflow.Keras.Engine.Model.save" },
+                new[]
+                {
+                    new Condition[] { },
+                }),
+            new(
+                GG0034,
+                "load_weights cannot go by names, and takes the layers in their order.",
+                "",
+                "GradGap.Keras.Models.load_weights(model, path, by_name: true).",
+                new[] { "Tensorflow.Keras.Engine.IModel.load_weights",
+                    "Tensorflow.Keras.Engine.Model.load_weights" },
+                new[]
+                {
+                    new Condition[] { new("by_name", Test.Not, "false") },
                 }),
             new(
                 GG0029,
