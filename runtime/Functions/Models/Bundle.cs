@@ -48,7 +48,8 @@ namespace GradGap
             }
             catch (TensorflowException error)
             {
-                throw new InvalidDataException($"{string.Join(" or ", files.Append(index))} is truncated or damaged: {error.Message}", error);
+                // The index was whole, but only TensorFlow reads its checksums.
+                throw new InvalidDataException($"{string.Join(" or ", files)} is truncated or damaged, or else {index} is: {error.Message}", error);
             }
         }
 
