@@ -71,7 +71,7 @@ def test_with_tape_takes_the_whole_run_time_and_wraps_the_named_ops(generate, do
     sources = generate("--ops", "Softsign,Shape", "--with-tape")
     # Two are libraries of their own, and GradGap.TF needs every gradient.
     layers = {path.parent.name for path in paths.RUNTIME.glob("*/*.csproj")} - {"Keras", "Analyzer", "Api"}
-    wrappers = {"Ops/Ops.cs", "Ops/nn_ops.cs", "Ops/other_ops.cs"}
+    wrappers = {"Ops/Ops.cs", "Ops/nn_ops.cs", "Ops/array_ops.cs"}
     assert layers == set(ALL_LAYERS) and runtime_of(sources) == runtime_files(layers).keys() | wrappers
     assert sum(sources[name].count("public static Tensor") for name in wrappers) == 2
     binding = real_binding("0.150.0")
