@@ -95,29 +95,27 @@ static class Exports
     public static object Attempt(string folder, string what)
     {
         var (count, stateful) = (0, keras.layers.LSTM(2, stateful: true));
-        Export.export(folder, x => new[] { Body(x[0]) }, Rows);
+        Func<Tensor, Tensor> body = what switch
+        {
+            "divides" => x => x / (float)x.shape[0], // divides
+            "compares" => x => x.shape[0] == 32 ? x : -x, // compares
+            "counts" => x => x / (float)x.size, // counts
+            "len" => x => len(x) == 32 ? x : -x, // len
+            "binding" => x => tf.stack(tf.unstack(x)), // binding
+            "value" => x => x * (float)tf.reduce_sum(x), // value
+            "throws" => x => TF.matmul(x, tf.ones((5, 5))), // throws
+            "helper" => x => GradGap.Helpers.RowsOf(x) == 32 ? x : -x,
+            "reflects" => x => ((Shape)typeof(Tensor).GetProperty("shape").GetValue(x))[0] == 32 ? x : -x,
+            "changes" => x => x * (float)++count,
+            "stateful" => x => stateful.Apply(TF.expand_dims(x, 1)),
+            "custom" => x => GradGap.Autodiff.custom_gradient((Tensor y) => (y * 2f, (Func<Tensor, Tensor>)(grad => grad * 5f)))(x),
+            _ => Fixed,
+        };
+        Export.export(folder, x => new[] { body(x[0]) }, Rows);
         return "exported";
 
-        Tensor Body(Tensor x)
+        static Tensor Fixed(Tensor x)
         {
-            if (what == "divides")
-                return x / (float)x.shape[0]; // divides
-            if (what == "compares")
-                return x.shape[0] == 32 ? x : -x; // compares
-            if (what == "counts")
-                return x / (float)x.size; // counts
-            if (what == "binding")
-                return tf.stack(tf.unstack(x)); // binding
-            if (what == "value")
-                return x * (float)tf.reduce_sum(x); // value
-            if (what == "throws")
-                return TF.matmul(x, tf.ones((5, 5))); // throws
-            if (what == "changes")
-                return x * (float)++count;
-            if (what == "stateful")
-                return stateful.Apply(TF.expand_dims(x, 1));
-            if (what == "custom")
-                return GradGap.Autodiff.custom_gradient((Tensor y) => (y * 2f, (Func<Tensor, Tensor>)(grad => grad * 5f)))(x);
             Tensor flat = keras.layers.Flatten().Apply(TF.stack(new[] { x, x }, 1));
             return flat * (float)flat.shape[1] * (float)x.shape.ndim;
         }
@@ -137,4 +135,13 @@ static class Exports
     }
 
     public static object Scaled(string folder) => tf.reduce_mean(GradGap.TrainableModel.load(folder).call(tf.ones((1, 3)))[0]);
+}
+
+namespace GradGap
+{
+    /// <summary>The program's code, though its frame looks like the library's.</summary>
+    static class Helpers
+    {
+        public static long RowsOf(Tensor x) => x.shape[0];
+    }
 }

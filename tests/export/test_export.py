@@ -91,6 +91,7 @@ def test_signatures_share_tables_and_variables(call, tmp_path):
         ("divides", "reads a free size"),
         ("compares", "reads a free size"),
         ("counts", "reads a free size"),
+        ("len", "reads a free size"),
         ("binding", "depends on a free size"),
         ("value", "reads a tensor's value"),
         ("throws", "on made-up inputs"),
@@ -106,6 +107,11 @@ def test_a_refusal_names_the_line(call, tmp_path, what, cause):
 
 @pytest.mark.parametrize(("what", "cause"), [("changes", "each time"), ("stateful", "stateful layer")])
 def test_state_in_csharp_is_refused(call, tmp_path, what, cause):
+    assert cause in call("Exports.Attempt", tmp_path, what)
+
+
+@pytest.mark.parametrize(("what", "cause"), [("helper", "in RowsOf"), ("reflects", "cannot be searched")])
+def test_a_read_that_the_stack_does_not_show_is_refused(call, tmp_path, what, cause):
     assert cause in call("Exports.Attempt", tmp_path, what)
 
 

@@ -28,14 +28,17 @@ namespace GradGap
         readonly Queue<(object Value, Way Way)> _pending = new();
         readonly Dictionary<object, Use> _visited = new(new ByIdentity());
         readonly Dictionary<(Module, int), HashSet<object>> _indices = new();
+        readonly bool _trustsKeys;
         bool _hasNewIndex;
         long _left;
         string _problem;
 
         /// <param name="functions">The step, or a branch.</param>
         /// <param name="budget">How much it may watch.</param>
-        public CapturedState(Delegate functions, long budget)
+        /// <param name="trustsKeys">Otherwise it also looks into an inner step that has a key.</param>
+        public CapturedState(Delegate functions, long budget, bool trustsKeys = true)
         {
+            _trustsKeys = trustsKeys;
             try
             {
                 Walk(functions, budget);
@@ -52,6 +55,9 @@ namespace GradGap
 
         /// <summary>The same, where a larger budget would do.</summary>
         public string TooLarge { get; private set; }
+
+        /// <summary>The program's methods that the functions may run.</summary>
+        public IEnumerable<(MethodBase Method, Instruction[] Code)> Code => _reach.Code;
 
         /// <summary>Whether a layer has been called for the first time since.</summary>
         public bool HasBuiltALayer => _unbuilt.Exists(layer => layer.Built);
@@ -152,7 +158,7 @@ namespace GradGap
         /// <summary>It is traced along with its caller. Its key, if it has one, stands for all its state.</summary>
         void OpenCompiled(CompiledStep inner, Way way)
         {
-            if (inner.Key is null)
+            if (inner.Key is null || !_trustsKeys)
                 Visit(inner.Step, way);
             else
                 Watch(new StepKey(inner.Key), way, CostOfObject);

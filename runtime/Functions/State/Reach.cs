@@ -26,6 +26,9 @@ namespace GradGap
 
         public HashSet<FieldInfo> Statics { get; } = new();
 
+        /// <summary>The methods that have been read.</summary>
+        public List<(MethodBase Method, Instruction[] Code)> Code { get; } = new();
+
         /// <summary>Whether any of it may look into an NDArray.</summary>
         public bool TouchesArrays { get; private set; }
 
@@ -135,7 +138,10 @@ namespace GradGap
                     Problem ??= $"has a catch or a finally in {method.Title()}, which a compiled call would not run when an op fails. "
                         + "Put it around the call, or compile it with key:";
                 else
+                {
+                    Code.Add((method, code));
                     Read(code);
+                }
             }
             catch (Exception error) when (error is TypeLoadException or System.IO.IOException or ArgumentException or MissingMemberException
                 or BadImageFormatException or InvalidOperationException or NotSupportedException)

@@ -1,5 +1,4 @@
 using System;
-using System.Diagnostics;
 using System.Linq;
 using Tensorflow;
 using static Tensorflow.TF_DataType;
@@ -84,7 +83,7 @@ namespace GradGap
                         throw new NotSupportedException(refused.Message);
                     }
             throw new NotSupportedException(
-                $"{signature.name} cannot be exported, because it throws{CallStack.Place(new StackTrace(failure, fNeedFileInfo: true))} on made-up inputs"
+                $"{signature.name} cannot be exported, because it throws{new CallStack.Site(failure)} on made-up inputs"
                 + $"{(isFree ? " of every size that was tried for -1" : "")}: {failure.Message}", failure);
         }
 
@@ -94,10 +93,8 @@ namespace GradGap
             for (var attempt = 0; ; attempt++)
             {
                 var traced = new ExportedFunction(signature, sizes, seed);
-                if (traced._reads.Refusal is { } read)
-                    throw traced.Refusal(read);
                 if ((traced.Trace.Unusual ?? traced.Trace.Problem) is not { } problem)
-                    return traced;
+                    return traced._reads.Refusal(signature.Function) is { } read ? throw traced.Refusal(read) : traced;
                 if (attempt == 2 || (traced.Trace.Unusual is null && traced.Trace.ResourcesMade == 0))
                     throw traced.Refusal(problem);
             }

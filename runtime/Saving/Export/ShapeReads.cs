@@ -1,6 +1,5 @@
 using System;
 using System.Collections.Generic;
-using System.Diagnostics;
 using System.Linq;
 using System.Reflection;
 using System.Reflection.Emit;
@@ -9,29 +8,48 @@ using Tensorflow;
 namespace GradGap
 {
     /// <summary>
-    /// Where a function read a shape that has a free size. Two traces cannot show a test such as <c>x.shape[0] == 32</c>,
-    /// so the program's own read is refused unless its IL takes a fixed size or the rank. The stack only ever adds a refusal.
+    /// The shapes with a free size that were read in a trace. Two traces cannot show a test such as <c>x.shape[0] == 32</c>, and nothing
+    /// says who read which shape. So each read in the IL that the function can reach must take only what is fixed in all of them.
     /// </summary>
     internal sealed class ShapeReads
     {
         public const string Remedy = "Use tf.shape(x), which is a tensor, or give that size in the TensorSpec";
 
-        static readonly string[] Getters = { "get_shape", "get_dims", "get_size", "get_bytesize", "GetShapeInternal" };
+        const long Budget = 1L << 30;
 
-        readonly List<(int Nodes, StackTrace Stack)> _reads = new();
+        static readonly Type[] Sizes = { typeof(Shape), typeof(int), typeof(long), typeof(ulong), typeof(int[]), typeof(long[]) };
 
-        /// <summary>Follows the word "it". Null when no read is known to take a free size.</summary>
-        public string Refusal { get; private set; }
+        // These give no size. The last three give values, which the trace watches.
+        static readonly string[] Harmless = { "get_rank", "get_ndim", "get_Length", "get_Count", "get_Id", "GetHashCode", "ToArray", "op_Explicit", "op_Implicit" };
+
+        readonly List<(long[] Dims, int Nodes, CallStack.Site Site)> _reads = new();
 
         /// <param name="dims">With -1 for the free sizes.</param>
         /// <param name="nodes">How many the graph has so far.</param>
-        public void Note(long[] dims, int nodes)
+        public void Note(long[] dims, int nodes) => _reads.Add((dims, nodes, new CallStack.Site()));
+
+        /// <summary>Follows the word "it". Null when none of the function's code can have taken a free size.</summary>
+        public string Refusal(Delegate function)
         {
-            var stack = new StackTrace(fNeedFileInfo: true);
-            _reads.Add((nodes, stack));
-            var reader = stack.GetFrames()?.SkipWhile(frame => !IsGetter(frame.GetMethod())).FirstOrDefault(frame => !IsGetter(frame.GetMethod()));
-            if (CallStack.IsPrograms(reader?.GetMethod()?.DeclaringType) && !TakesOnlyFixedSizes(reader, dims))
-                Refusal ??= $"reads a free size of the shape {Values.Show(dims)}{CallStack.Place(stack)}. {Remedy}";
+            if (_reads.Count == 0)
+                return null;
+            var state = new CapturedState(function, Budget, trustsKeys: false);
+            foreach (var (method, code) in state.Code)
+                foreach (var at in Enumerable.Range(0, code.Length).Where(i => code[i].Operand is MethodInfo callee && GivesSizes(callee)))
+                {
+                    var isShape = ((MethodInfo)code[at].Operand).Name is "get_shape" or "get_dims";
+                    // For the message, the read that was nearest to this instruction comes first.
+                    foreach (var (dims, _, site) in _reads.Where(read => !isShape || !IsFixed(code.Between(at + 1, at + 5), read.Dims))
+                        .OrderBy(read => read.Site.Before(method, code[at].Offset)))
+                        return site.Before(method, code[at].Offset) < int.MaxValue
+                            ? $"reads a free size of the shape {Values.Show(dims)}{site}. {Remedy}"
+                            : $"has code in {method.Title()} that may read a free size of the shape {Values.Show(dims)}. {Remedy}, "
+                                + "or read a fixed size outside the function";
+                }
+            return (state.Problem ?? state.TooLarge) is { } problem
+                ? $"{problem.Split(new[] { ". ", ", which " }, StringSplitOptions.None)[0]}, so its code cannot be searched for reads of a free size. "
+                    + "Do that outside the function, or give every size in the TensorSpec"
+                : null;
         }
 
         /// <summary>The place of the last read before the first of these nodes, or null when there was none.</summary>
@@ -39,21 +57,14 @@ namespace GradGap
         {
             var first = nodes.Where(node => !node.Name.StartsWith("returned_", StringComparison.Ordinal))
                 .Select(node => int.TryParse(node.Name.Split('_').Last(), out var number) ? number : int.MaxValue).DefaultIfEmpty(int.MaxValue).Min();
-            return _reads.LastOrDefault(read => read.Nodes <= first).Stack is { } stack ? CallStack.Place(stack) : null;
+            return _reads.LastOrDefault(read => read.Nodes <= first).Site?.ToString();
         }
 
-        static bool IsGetter(MethodBase method) => method is not null && Getters.Contains(method.Name)
-            && (typeof(Tensor).IsAssignableFrom(method.DeclaringType) || method.DeclaringType == typeof(Tensors));
-
-        /// <summary>A frame gives only the start of a statement, so this holds for each read up to the statement's end.</summary>
-        static bool TakesOnlyFixedSizes(StackFrame frame, long[] dims)
-        {
-            var code = Instruction.Of(frame.GetMethod()).SkipWhile(each => each.Offset < frame.GetILOffset())
-                .SkipWhile(each => !IsGetter(each.Operand as MethodBase))
-                .TakeWhile(each => !each.Name.StartsWith("stloc", StringComparison.Ordinal) && each.Name is not ("ret" or "pop" or "stfld")).ToArray();
-            return code.Length > 0 && Enumerable.Range(0, code.Length).Where(i => IsGetter(code[i].Operand as MethodBase))
-                .All(i => ((MethodBase)code[i].Operand).Name is "get_shape" or "get_dims" && IsFixed(code.Between(i + 1, i + 5), dims));
-        }
+        /// <summary>By its types, so that <c>len(x)</c> counts as well as <c>x.shape</c>.</summary>
+        static bool GivesSizes(MethodInfo method)
+            => Origins.Of(method.DeclaringType) == Origin.Library && Sizes.Contains(method.ReturnType) && !Harmless.Contains(method.Name)
+                && method.GetParameters().Select(each => each.ParameterType).Append(method.DeclaringType)
+                    .Any(type => type.IsAssignableFrom(typeof(Tensorflow.Eager.EagerTensor)) || type == typeof(Tensors));
 
         static bool IsFixed(Instruction[] use, long[] dims)
         {

@@ -37,13 +37,7 @@ namespace GradGap
         public bool IsReadable { get; }
 
         /// <summary>Where the program's own code is now, such as " at File.cs:12", or else "". For messages only.</summary>
-        public static string Place(StackTrace stack = null)
-        {
-            var frame = (stack ?? new StackTrace(fNeedFileInfo: true)).GetFrames()?.FirstOrDefault(each => IsPrograms(each.GetMethod()?.DeclaringType));
-            return frame is null ? ""
-                : frame.GetFileName() is { } file ? $" at {Path.GetFileName(file)}:{frame.GetFileLineNumber()}"
-                : $" in {Regex.Replace(frame.GetMethod().Name, "^<([^>]+)>.*", "$1")}";
-        }
+        public static string Place() => new Site().ToString();
 
         /// <summary>Whether the op is a part of the binding's clipping. Otherwise it is on the whole tensor.</summary>
         public bool IsClipping() => BindingsCallers().Contains(typeof(clip_ops));
@@ -103,6 +97,23 @@ namespace GradGap
             {
                 return false;
             }
+        }
+
+        /// <summary>Where the program's own code is now, or was when it threw. For messages only.</summary>
+        public sealed class Site
+        {
+            readonly StackFrame _frame;
+
+            public Site(Exception error = null) => _frame = (error is null ? new StackTrace(fNeedFileInfo: true) : new StackTrace(error, fNeedFileInfo: true))
+                .GetFrames()?.FirstOrDefault(each => IsPrograms(each.GetMethod()?.DeclaringType));
+
+            /// <summary>How far it is before an instruction, or int.MaxValue.</summary>
+            public int Before(MethodBase method, int offset)
+                => method.Equals(_frame?.GetMethod()) && offset >= _frame.GetILOffset() ? offset - _frame.GetILOffset() : int.MaxValue;
+
+            public override string ToString() => _frame is null ? ""
+                : _frame.GetFileName() is { } file ? $" at {Path.GetFileName(file)}:{_frame.GetFileLineNumber()}"
+                : $" in {Regex.Replace(_frame.GetMethod().Name, "^<([^>]+)>.*", "$1")}";
         }
     }
 }
