@@ -87,11 +87,14 @@ namespace GradGap
             {
                 var node = pending.Dequeue();
                 var theirs = _saved[_matches[node]].Children.ToLookup(child => child.LocalName, child => child.NodeId);
-                foreach (var (name, child) in node.Children.Where(child => theirs.Contains(child.Name) && !_matches.ContainsKey(child.Node)))
-                {
-                    _matches[child] = theirs[name].First();
-                    pending.Enqueue(child);
-                }
+                foreach (var (name, child) in node.Children.Where(child => theirs.Contains(child.Name)))
+                    if (!_matches.TryGetValue(child, out var id))
+                    {
+                        _matches[child] = theirs[name].First();
+                        pending.Enqueue(child);
+                    }
+                    else if (id != theirs[name].First() && (child.Value is not null || (node.TakesPart && !child.IsEmpty)))
+                        throw Misfit($"{name} is here one object with another, and they were saved as two");
             }
         }
 

@@ -57,7 +57,8 @@ namespace GradGap
             ["_key_dense"] = "_key_dense", ["_value_dense"] = "_value_dense", ["_output_dense"] = "_output_dense",
         };
 
-        readonly ConditionalWeakTable<object, Tracked> _known = new();
+        readonly ConditionalWeakTable<object, Tracked> _known = new(), _held = new();
+        readonly List<(string Name, Tracked Node)> _inFields = new();
 
         /// <exception cref="ArgumentException">A checkpoint cannot hold it.</exception>
         public Tracked Of(object item, string path)
@@ -133,9 +134,10 @@ namespace GradGap
             if (isNetwork)
                 AddListed();
             foreach (var (name, value, isPrograms) in fields.Where(field => field.IsPrograms || Attributes.ContainsKey(field.Name)))
-                if (value is ILayer or IVariableV1 or TrainableModel or IEnumerable<ILayer> or IEnumerable<IVariableV1> && Held(value, path) is var child
-                    && listed.Add(child))
+                if (Held(value, path) is { } child && listed.Add(child))
                 {
+                    if (isPrograms)
+                        _inFields.Add((name, child));
                     found.Add(isPrograms ? name : Attributes[name], child);
                     listed.UnionWith(child.Children.Select(each => each.Node));
                 }
@@ -144,15 +146,45 @@ namespace GradGap
             node.Children.AddRange(found.Children);
         }
 
-        /// <summary>What a layer's field has. Unlike what the program names, a list there may have gaps and layers that never run.</summary>
+        /// <summary>What a layer's field has, or null. Unlike what the program names, a list there may have gaps and layers that never run.</summary>
         Tracked Held(object value, string path)
         {
-            if (value is ILayer || value is not IEnumerable<object> items)
+            if (value is ILayer or IVariableV1 or TrainableModel)
                 return Of(value, path);
-            var list = new Tracked();
-            foreach (var (each, i) in items.Select((each, i) => (each, i)))
-                list.Add($"{i}", each is null ? null : Of(each, path));
-            return list;
+            if (value is null or Delegate || !MayHoldWeights(value.GetType(), new()))
+                return null;
+            if (_held.TryGetValue(value, out var node))
+                return node;
+            _held.Add(value, node = new Tracked());
+            var parts = value switch
+            {
+                IDictionary items => items.Keys.Cast<object>().Select(key => (Name: FormattableString.Invariant($"{key}"), Value: items[key]))
+                    .OrderBy(item => item.Name, StringComparer.Ordinal),
+                IEnumerable items => items.Cast<object>().Select((each, i) => ($"{i}", each)),
+                // A tuple.
+                IStructuralEquatable => Fields(value).Select((field, i) => ($"{i}", field.Value)),
+                _ => Fields(value).Where(field => field.IsPrograms).Select(field => (field.Name, field.Value)),
+            };
+            // Filled last, as a layer is.
+            foreach (var (name, child) in parts.Select(part => (part.Item1, Held(part.Item2, path))).ToArray())
+                node.Add(name, child);
+            return node;
+        }
+
+        /// <summary>Going by types spares a walk through a data set.</summary>
+        static bool MayHoldWeights(Type type, HashSet<Type> seen) => type is not null && seen.Add(type)
+            && (typeof(ILayer).IsAssignableFrom(type) || typeof(IVariableV1).IsAssignableFrom(type) || type == typeof(TrainableModel)
+                || type.GetGenericArguments().Append(type.GetElementType())
+                    .Concat(type.IsProgram() ? type.GetFields(Own).Select(field => field.FieldType).Append(type.BaseType).Concat(type.GetInterfaces()) : Type.EmptyTypes)
+                    .Any(each => MayHoldWeights(each, seen)));
+
+        /// <summary>The name of a field of the program's, in a model or its layers, with a variable that is none of these. Or null.</summary>
+        public static string FieldOutside(ILayer model, IEnumerable<IVariableV1> variables)
+        {
+            var tracker = new Tracker();
+            tracker.Of(model, "");
+            var known = new HashSet<Tracked>(variables.Select(each => tracker.Of(each, "")));
+            return tracker._inFields.Find(field => field.Node.All().Exists(each => each.Node.Value is StoredVariable && !known.Contains(each.Node))).Name;
         }
 
         /// <summary>By the name that add_weight was given, without the scopes that make it unique.</summary>

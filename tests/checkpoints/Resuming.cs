@@ -29,6 +29,43 @@ static class Resuming
             => rest.Aggregate(first.Apply(inputs), (x, layer) => layer.Apply(x));
     }
 
+    sealed class Block
+    {
+        public readonly ILayer Inner = keras.layers.Dense(3);
+        public Scattered Owner;
+    }
+
+    sealed class Scattered : Model
+    {
+        readonly Dictionary<string, ILayer> heads = new() { ["a"] = keras.layers.Dense(3) };
+        readonly List<(int, ILayer)> pairs = new() { (1, keras.layers.Dense(3)) };
+        readonly Block block = new();
+
+        public Scattered() : base(new ModelArgs()) => block.Owner = this;
+
+        protected override Tensors Call(Tensors inputs, Tensors state = null, bool? training = null, IOptionalArgs optional_args = null)
+            => heads["a"].Apply(pairs[0].Item2.Apply(block.Inner.Apply(inputs)));
+    }
+
+    /// <summary>A model's outputs, another's before and after it reads the first's checkpoint, and what save_weights says.</summary>
+    public static object InFields(string prefix)
+    {
+        var (first, second) = (new Scattered(), new Scattered());
+        var (saved, before) = (first.Apply(X)[0], second.Apply(X)[0]);
+        new Checkpoint(("model", second)).read(new Checkpoint(("model", first)).write(prefix));
+        return (saved, before, second.Apply(X)[0], Scenarios.Outcome(() =>
+        {
+            GradGap.Keras.Models.save_weights(first, prefix + ".h5");
+            return "saved";
+        }));
+    }
+
+    public static void Tied(string prefix)
+    {
+        var both = tf.Variable(0f);
+        new Checkpoint(("a", both), ("b", both)).read(new Checkpoint(("a", tf.Variable(1f)), ("b", tf.Variable(2f))).write(prefix));
+    }
+
     public static void Repair() => GradGap.Training.Repair();
 
     static ILayer Make(string kind)

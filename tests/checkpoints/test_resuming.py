@@ -184,6 +184,16 @@ def test_a_damaged_file_is_named(call, saved, tmp_path, name, damage):
     assert str(folder / name) in error and is_unchanged
 
 
+def test_layers_in_dictionaries_tuples_and_plain_objects_are_not_lost(call, tmp_path):
+    saved, before, after, error = call("Resuming.InFields", tmp_path / "ckpt")
+    assert before != saved == after
+    assert "field heads has weights" in error and not (tmp_path / "ckpt.h5").exists()
+
+
+def test_two_values_do_not_go_into_one_variable(call, tmp_path):
+    assert "saved as two" in call("Resuming.Tied", tmp_path / "ckpt")
+
+
 def test_mistakes(call, tmp_path):
     causes = ["StrongBox", '"a" is empty or taken', "does not hold", "start of a file's name", "max_to_keep"]
     for error, cause in zip(call("Resuming.Mistakes", tmp_path / "ckpt"), causes, strict=True):

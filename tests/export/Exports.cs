@@ -92,9 +92,18 @@ static class Exports
     public static object ByName(string folder, string[] names)
         => GradGap.TrainableModel.load(folder).call(names.Select((name, i) => (name, i)).ToDictionary(each => each.name, each => tf.constant(new[] { each.i + 2f })))[0];
 
+    sealed class Sized : Layer
+    {
+        public Sized() : base(new Tensorflow.Keras.ArgsDefinition.LayerArgs()) { }
+
+        public long Size { get; private set; }
+
+        public override void build(Tensorflow.Keras.Saving.KerasShapesWrapper shape) => Size = shape.ToSingleShape()[0];
+    }
+
     public static object Attempt(string folder, string what)
     {
-        var (count, stateful) = (0, keras.layers.LSTM(2, stateful: true));
+        var (count, stateful, sized) = (0, keras.layers.LSTM(2, stateful: true), new Sized());
         Func<Tensor, Tensor> body = what switch
         {
             "divides" => x => x / (float)x.shape[0], // divides
@@ -106,6 +115,7 @@ static class Exports
             "throws" => x => TF.matmul(x, tf.ones((5, 5))), // throws
             "helper" => x => GradGap.Helpers.RowsOf(x) == 32 ? x : -x,
             "reflects" => x => ((Shape)typeof(Tensor).GetProperty("shape").GetValue(x))[0] == 32 ? x : -x,
+            "builds" => x => (Tensor)sized.Apply(x) / (float)sized.Size,
             "changes" => x => x * (float)++count,
             "stateful" => x => stateful.Apply(TF.expand_dims(x, 1)),
             "custom" => x => GradGap.Autodiff.custom_gradient((Tensor y) => (y * 2f, (Func<Tensor, Tensor>)(grad => grad * 5f)))(x),

@@ -110,8 +110,15 @@ def test_state_in_csharp_is_refused(call, tmp_path, what, cause):
     assert cause in call("Exports.Attempt", tmp_path, what)
 
 
-@pytest.mark.parametrize(("what", "cause"), [("helper", "in RowsOf"), ("reflects", "cannot be searched")])
-def test_a_read_that_the_stack_does_not_show_is_refused(call, tmp_path, what, cause):
+@pytest.mark.parametrize(
+    ("what", "cause"),
+    [
+        ("helper", "in RowsOf"),
+        ("reflects", "cannot be searched"),
+        ("builds", "layer Sized for a made-up size"),
+    ],
+)
+def test_an_indirect_read_is_refused(call, tmp_path, what, cause):
     assert cause in call("Exports.Attempt", tmp_path, what)
 
 

@@ -59,6 +59,9 @@ namespace GradGap
         /// <summary>The program's methods that the functions may run.</summary>
         public IEnumerable<(MethodBase Method, Instruction[] Code)> Code => _reach.Code;
 
+        /// <summary>The layers that were not built yet.</summary>
+        public IEnumerable<ILayer> Unbuilt => _unbuilt;
+
         /// <summary>Whether a layer has been called for the first time since.</summary>
         public bool HasBuiltALayer => _unbuilt.Exists(layer => layer.Built);
 

@@ -20,6 +20,9 @@ namespace GradGap.Keras
             RequireEager("save_weights");
             if (Listed(model).Count == 0 && !model.Built)
                 throw new InvalidOperationException($"{model.Name} has no weights yet, so {path} is not written. Call the model once, or begin it with an input.");
+            if (Tracker.FieldOutside(model, Listed(model)) is { } field)
+                throw new InvalidOperationException($"The field {field} has weights that {model.Name} does not list, so {path} would lack them and is not written. "
+                    + "Give its layers to StackLayers and make variables with add_weight, or use a GradGap.Checkpoint.");
             static SavedLayer Saved(string name, IEnumerable<IVariableV1> weights) => new(name, weights.Select(weight => (weight.Name, Read(weight))));
             var (layers, own) = (model.Layers.Select(layer => Saved(layer.Name, Listed(layer))).ToArray(), Saved(H5File.OwnWeights, Own(model)));
             SafeWrite.ReplaceFile(path, staged => H5File.Write(staged, layers, own));

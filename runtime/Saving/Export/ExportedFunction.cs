@@ -66,6 +66,9 @@ namespace GradGap
         public static ExportedFunction Of(SavedModel.Signature signature)
         {
             var isFree = signature.Inputs.Any(input => input.Dims.Contains(-1));
+            if (isFree && ShapeReads.Unbuilt(signature.Function) is { } layer)
+                throw new NotSupportedException(
+                    $"{signature.name} cannot be exported, because it would build the layer {layer.Title()} for a made-up size. Call that layer once first.");
             Exception failure = null;
             foreach (var sizes in Sizes.Take(isFree ? Sizes.Length : 1))
                 foreach (var seed in new[] { 1, 0 })

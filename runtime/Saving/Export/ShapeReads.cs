@@ -52,6 +52,10 @@ namespace GradGap
                 : null;
         }
 
+        /// <summary>A layer whose build is the program's and has yet to run, or null. It would keep a made-up size.</summary>
+        public static Type Unbuilt(Delegate function) => new CapturedState(function, Budget, trustsKeys: false).Unbuilt.Select(layer => layer.GetType())
+            .FirstOrDefault(type => type.GetMethods().Any(method => method.Name == nameof(Tensorflow.Keras.ILayer.build) && method.IsProgram()));
+
         /// <summary>The place of the last read before the first of these nodes, or null when there was none.</summary>
         public string Before(NodeDef[] nodes)
         {
