@@ -54,7 +54,8 @@ namespace GradGap
 
         /// <summary>A layer whose build is the program's and has yet to run, or null. It would keep a made-up size.</summary>
         public static Type Unbuilt(Delegate function) => new CapturedState(function, Budget, trustsKeys: false).Unbuilt.Select(layer => layer.GetType())
-            .FirstOrDefault(type => type.GetMethods().Any(method => method.Name == nameof(Tensorflow.Keras.ILayer.build) && method.IsProgram()));
+            .FirstOrDefault(type => type.GetMethods(BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic)
+                .Any(method => method.Name == "build" && method.IsProgram()));
 
         /// <summary>The place of the last read before the first of these nodes, or null when there was none.</summary>
         public string Before(NodeDef[] nodes)
