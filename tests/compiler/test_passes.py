@@ -43,7 +43,7 @@ def rank(tensor):
 def test_the_primitives_are_a_closed_list_that_csharp_and_the_interpreter_cover():
     with pytest.raises(NotImplementedError, match="'gamma' is not a primitive"):
         ir.primitive("gamma", "float", N)
-    assert {*FORMS, *INFIX, "is_unused"} == ir.PRIMITIVES | ir.LOWERED_PRIMITIVES
+    assert {*FORMS, *INFIX, "is_unused"} == ir.PRIMITIVES | ir.SIGNATURE_PRIMITIVES | ir.LOWERED_PRIMITIVES
     assert {*interpret.PRIMITIVES, "and", "or", "executing_eagerly"} >= ir.PRIMITIVES
 
 

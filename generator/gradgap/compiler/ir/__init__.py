@@ -65,26 +65,20 @@ PRIMITIVES = frozenset(
         *("text", "find", "split", "keep"),
         *("dtype", "static_shape", "has_static_shape", "same_shape", "require"),
         *("static_value", "has_static_value", "executing_eagerly", "is_unused", "gradients_call"),
-        *(
-            "argument",
-            "sparse_argument",
-            "is_none",
-            "as_tensor_like",
-            "as_own_tensors",
-            "holds_tensors",
-            "common_dtype",
-            "real_dtype",
-            "quotient_dtype",
-            "have_sizes",
-            "fails",
-            "seeds",
-        ),
+    )
+)
+# Only a function with a signature has these, so the interpreter of gradients needs none.
+SIGNATURE_PRIMITIVES = frozenset(
+    (
+        *("argument", "sparse_argument", "is_none", "as_tensor_like", "as_own_tensors", "holds_tensors"),
+        *("common_dtype", "real_dtype", "quotient_dtype", "have_sizes", "fails", "seeds"),
         *(f"{verb}_{form}" for verb in ("is", "as") for form in FORMS),
         *("known_shape", "compatible", "range", "repeat", "present"),
     )
 )
 # These come of lowering too.
 LOWERED_PRIMITIVES = frozenset(("needs", "static_rank", "static_size", "static_sizes", "shape_text"))
+_EVERY_PRIMITIVE = PRIMITIVES | SIGNATURE_PRIMITIVES | LOWERED_PRIMITIVES
 
 
 @dataclass(frozen=True)
@@ -132,7 +126,7 @@ def make(kind: Kind, type_: str, tag: Any, *args: Node) -> Node:
     key = (kind, type_, repr(tag) if kind is Kind.LITERAL else tag, args)
     node = _interned.get(key)
     if node is None:
-        if kind is Kind.PRIMITIVE and tag not in PRIMITIVES and tag not in LOWERED_PRIMITIVES:
+        if kind is Kind.PRIMITIVE and tag not in _EVERY_PRIMITIVE:
             raise NotImplementedError(f"{tag!r} is not a primitive of the IR")
         node = _interned[key] = Node(kind, type_, tag, args)
     return node
