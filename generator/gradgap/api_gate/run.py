@@ -27,6 +27,7 @@ from gradgap.sources.api_verified import Verification
 from gradgap.sources.binding import Binding, read_binding
 from gradgap.sources.dotnet import Dotnet
 from gradgap.sources.tf_private import tf
+from gradgap.workers import onednn
 
 # A runner takes seconds to warm up, which a few cases do not repay.
 _CASES_PER_RUNNER = 1000
@@ -97,6 +98,8 @@ class Harness(ExitStack):
 
     def __init__(self, dotnet: Dotnet, binding: Binding, library: Mapping[str, str], timeout: float) -> None:
         super().__init__()
+        # Its convolutions check their arguments differently, and some processors have it on.
+        self.enter_context(onednn.switched_off())
         self.binding = binding
         own = {f"parity/{name}": text for name, text in runner_sources("api").items()}
         runner: Path = build_program(dotnet, binding, {**library, **own})
